@@ -1,0 +1,1 @@
+"""The data that moves through the pipeline. Nothing here does I/O."""

@@ -1,0 +1,43 @@
+"""One recorded request with its response, whatever format it came from."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Direction = Literal["in", "out"]
+Role = Literal["api", "document", "asset", "faked", "chaos"]
+
+NO_RESPONSE = 0
+
+
+class Exchange(Struct, frozen=True, gc=False):
+    """Header names are lower case. Repeats are joined by a comma and a space, or by a line break for Set-Cookie."""
+
+    method: str
+    url: str
+    request_headers: dict[str, str]
+    request_body: bytes
+    status: int
+    headers: dict[str, str]
+    body: bytes
+    started: float  # seconds since the epoch; 0 where unknown
+    ms: float | None
+    source: str  # the file that holds it, relative to its run
+    lost: str = ""  # why the body cannot be compared, if it cannot
+    declared_size: int = -1
+    transcoded: bool = False  # the recorder stored the body as UTF-8, whatever the headers say
+    role: Role = "api"
+    direction: Direction = "in"
+    origin: str = ""  # shared by a recorded call and its replays
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+class Recording(Struct, frozen=True):
+    """What one run recorded for one test, in order of time, and when that whole run began and ended."""
+
+    exchanges: list[Exchange]
+    run_start: float
+    run_end: float

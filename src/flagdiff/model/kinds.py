@@ -1,0 +1,44 @@
+"""Every kind of finding and every reason for noise."""
+
+from typing import Literal, NamedTuple
+
+
+class Kind(NamedTuple):
+    rank: int  # regressions, then removals, then additions
+    aspect: Literal["structure", "values", "response", "none"]  # the part of an endpoint's verdict that it decides
+    phrase: str  # how it reads when no more specific cause is known
+    blocks: bool = True
+
+
+KINDS = {
+    "status_changed": Kind(0, "response", "status changed"),
+    "type_change": Kind(1, "values", "type changed"),
+    "null_flip": Kind(2, "values", "null on one side"),
+    "sign_flip": Kind(3, "values", "sign flipped"),
+    "magnitude": Kind(4, "values", "moved tenfold or more"),
+    "reference_changed": Kind(5, "values", "points at another entity"),
+    "value_changed": Kind(6, "values", "value changed"),
+    "format_changed": Kind(7, "values", "format changed"),
+    "order_changed": Kind(8, "values", "order changed"),
+    "header_changed": Kind(9, "response", "changed"),
+    "field_removed": Kind(10, "structure", "removed"),
+    "item_removed": Kind(11, "values", "lost items"),
+    "endpoint_gone": Kind(12, "response", "no longer called"),
+    "field_added": Kind(13, "structure", "added"),
+    "item_added": Kind(14, "values", "gained items"),
+    "endpoint_new": Kind(15, "response", "newly called"),
+    "security": Kind(16, "none", "lost a protection", blocks=False),
+    "slower": Kind(17, "none", "slower", blocks=False),
+}
+
+REASONS = {
+    "clock": "follows each run's clock; format and zone held",
+    "id": "generated id; same sort, and one-to-one",
+    "token": "opaque token; same sort",
+    "echo": "each side returned what it sent",
+    "varies": "varies between identical requests; type held",
+    "control": "moves in the control run too; type and format held",
+    "tolerance": "within the numeric tolerance",
+    "meaning": "same meaning, by the embedding model",
+    "rule": "a rule in the settings",
+}

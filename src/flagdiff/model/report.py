@@ -1,0 +1,234 @@
+"""The result of a comparison. It is written as JSON just as it stands here, and holds no credential."""
+
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
+
+from flagdiff.model.exchange import Direction
+from flagdiff.model.kinds import KINDS
+
+VERSION = 1
+
+Verdict = Literal["pass", "fail", "error"]
+FailOn = Literal["new", "any", "never"]
+Status = Literal["MATCH", "MISMATCH", "MISSING", "UNCOMPARED"]
+State = Literal["new", "known"]
+
+
+class Endpoint(Struct, frozen=True, omit_defaults=True, gc=False):
+    """All calls of one test to one method and path."""
+
+    test: str
+    method: str
+    path: str
+    verdict: Status
+    structure: Status
+    values: Status
+    host: str = ""  # only where a test calls several hosts with this path
+    direction: Direction = "in"
+    note: str = ""  # why something was not compared, or how repeated calls were paired
+
+
+class Example(Struct, frozen=True):
+    at: str  # the field with its list positions: items[3].price
+    before: Any
+    after: Any
+
+
+class CallInfo(Struct, frozen=True):
+    """What it takes to find a call in the server's logs, or to make it again."""
+
+    url: str
+    status: int
+    request_id: str | None
+    duration_ms: float | None
+    source: str
+    curl: str
+
+
+class Acceptance(Struct, frozen=True):
+    """The baseline entry that covers a finding, or covered it until it expired."""
+
+    id: str
+    reason: str
+    until: str | None
+    expired: bool
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One kind of difference in one field of one endpoint."""
+
+    id: str
+    test: str
+    method: str
+    path: str
+    host: str = ""
+    direction: Direction = "in"
+    field: str | None
+    kind: str
+    before: Any
+    after: Any
+    count: int
+    state: State = "new"
+    blocking: bool
+    subject: str  # what the cause is about; recorded text
+    cause: str  # in flagdiff's own words
+    examples: list[Example] = []
+    before_call: CallInfo | None = None
+    after_call: CallInfo | None = None
+    rule: str = ""  # the narrowest TOML rule that silences it
+    values_digest: str = ""  # of the values that do not move by themselves
+    score: float | None = None  # similarity of meaning, where it was measured
+    view: str | None = None  # a key of Comparison.views; only the first few hundred views are kept
+    accepted: Acceptance | None = None
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        place = (self.test, self.path, self.method, self.field or "")
+        return (not self.blocking, KINDS[self.kind].rank, *place, self.id)
+
+
+class Cause(Struct, frozen=True):
+    """Findings that one change explains, across endpoints."""
+
+    subjects: list[str]
+    cause: str
+    state: State
+    blocking: bool
+    endpoints: int
+    findings: list[str]
+
+
+class Noise(Struct, frozen=True, gc=False):
+    method: str
+    path: str
+    field: str | None
+    reason: str
+    count: int
+
+
+class Fixed(Struct, frozen=True):
+    """A baseline entry that no longer occurs, on an endpoint that was compared."""
+
+    id: str
+    test: str
+    method: str
+    path: str
+    field: str | None
+    kind: str
+    reason: str
+
+
+class Row(NamedTuple):
+    """One line of two responses side by side. None is a side without that line."""
+
+    before: str | None
+    after: str | None
+    mark: Literal["same", "changed", "noise", "fold"]
+    note: str = ""  # the kind of finding, the reason for noise, or how many lines are folded
+
+
+class Stats(Struct, frozen=True):
+    """One side's calls. Percentiles are by nearest rank over `durations`: milliseconds to three digits -> calls."""
+
+    calls: int = 0
+    errors: int = 0  # 5xx, a gRPC error, or no response
+    error_rate: float = 0.0
+    samples: int = 0
+    p50: float | None = None
+    p95: float | None = None
+    p99: float | None = None
+    statuses: dict[str, int] = {}
+    durations: dict[float, int] = {}
+
+
+class Route(Struct, frozen=True):
+    """The traffic of one method and path, over all tests."""
+
+    method: str
+    path: str
+    before: Stats
+    after: Stats
+    new_errors: list[str]  # error statuses that only the later side gave
+
+
+class Summary(Struct, frozen=True):
+    """Endpoints by verdict, and findings by state: `new` and `known` count those that can block."""
+
+    endpoints: int = 0
+    match: int = 0
+    mismatch: int = 0
+    missing: int = 0
+    uncompared: int = 0
+    new: int = 0
+    known: int = 0
+    fixed: int = 0
+    notices: int = 0  # findings that cannot block
+
+
+class RuleUse(Struct, frozen=True):
+    rule: str
+    matched: bool
+    hidden: int
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    """One pair of runs."""
+
+    before: str
+    after: str
+    summary: Summary = Summary()
+    causes: list[Cause] = []
+    endpoints: list[Endpoint] = []
+    findings: list[Finding] = []
+    fixed: list[Fixed] = []
+    resolved: list[Finding] = []  # security findings that the later side no longer has
+    noise: list[Noise] = []
+    rules: list[RuleUse] = []
+    left_out: dict[str, int] = {}  # why -> calls, both sides added
+    paired: int = 0  # pairs of responses whose bodies are to be compared
+    compared: int = 0  # those whose bodies were
+    flag_differs: int = 0  # responses in which the settings' [flag] differs
+    before_stats: Stats = field(default_factory=Stats)
+    after_stats: Stats = field(default_factory=Stats)
+    routes: list[Route] = []
+    notes: list[str] = []
+    views: dict[str, list[Row]] = {}
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    label: str
+    exchanges: int
+    responses: int = 0  # exchanges that got one
+    tests: int = 0
+    digest: str = ""  # equal for two copies of one recording
+    skipped: dict[str, int] = {}  # why -> files
+    problems: list[str] = []  # damaged files; any of them means no verdict
+
+
+class Gate(Struct, frozen=True):
+    """The terms on which the verdict was reached."""
+
+    fail_on: FailOn = "new"
+    min_compared: float = 0.8
+    flag: str | None = None
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    verdict: Verdict = "error"
+    errors: list[str] = []  # why there is no verdict
+    warnings: list[str] = []
+    gate: Gate = Gate()
+    runs: list[Run]
+    controls: list[Run] = []
+    comparisons: list[Comparison]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The findings of every pair of runs."""
+        return [finding for comparison in self.comparisons for finding in comparison.findings]
+
+    @property
+    def exit_code(self) -> int:
+        return ("pass", "fail", "error").index(self.verdict)
