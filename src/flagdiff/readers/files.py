@@ -1,0 +1,140 @@
+"""Files on disk and inside zips, read in place and within limits."""
+
+import os
+import posixpath
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.settings import Limits
+
+MB = 1 << 20
+_OPEN_ARCHIVES = 16
+_DIRECTORY_BYTES_A_MEMBER = 256
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, OverflowError)
+
+
+class File(NamedTuple):
+    path: str  # on disk
+    members: tuple[str, ...]  # the way on from there, through archives
+    name: str  # relative to its run
+
+    def __str__(self) -> str:
+        return "/".join((self.path, *self.members))
+
+    @property
+    def source(self) -> str:
+        return self.name or Path(self.path).name
+
+    def member(self, name: str) -> "File":
+        return File(self.path, (*self.members, name), posixpath.join(self.name, name))
+
+    def sibling(self, relative: str) -> "File | None":
+        """The file that a recording names, unless the name leads out of the recording's own folder."""
+        relative = posixpath.normpath(relative.replace("\\", "/"))
+        if relative.startswith(("/", "..")) or ":" in relative or "\0" in relative:
+            return None
+        name = posixpath.join(posixpath.dirname(self.name), relative)
+        if self.members:
+            member = posixpath.join(posixpath.dirname(self.members[-1]), relative)
+            return File(self.path, (*self.members[:-1], member), name)
+        folder = Path(self.path).parent
+        return File(str(folder / relative), (), name) if is_within(folder / relative, folder) else None
+
+
+class PastLimit(FlagdiffError):
+    """Unlike damage to one file, this ends the whole comparison at once."""
+
+    def __init__(self, file: object, what: str, key: str) -> None:
+        super().__init__(f"{file}: {what}; if that is expected, raise limits.{key} in the settings")
+
+    def __reduce__(self) -> tuple[type[FlagdiffError], tuple[str]]:
+        return FlagdiffError, (str(self),)
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+class Store:
+    """Opens files, and keeps the last few archives open. Damage raises ValueError; a missing file, OSError."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._archives: dict[tuple[str, tuple[str, ...]], tuple[zipfile.ZipFile, IO[bytes]]] = {}
+
+    def close(self) -> None:
+        while self._archives:
+            self._archives.popitem()[1][1].close()
+
+    def head(self, file: File, size: int) -> bytes:
+        with self._open(file) as (stream, _):
+            return stream.read(size)
+
+    def read(self, file: File, limit: str = "file_mb") -> bytes:
+        with self._open(file) as (stream, size):
+            self.check_size(file, size, limit)
+            return stream.read(size)  # never more than the directory declared, whatever the data inflates to
+
+    def check_size(self, file: object, size: int, limit: str) -> None:
+        if size > (most := getattr(self.limits, limit)) * MB:
+            raise PastLimit(file, f"holds more than {most} MB", limit)
+
+    def archive(self, file: File) -> zipfile.ZipFile:
+        key = file[:2]
+        opened = self._archives.pop(key, None) or self._open_archive(file)
+        self._archives[key] = opened
+        if len(self._archives) > _OPEN_ARCHIVES:
+            self._archives.pop(next(iter(self._archives)))[1].close()
+        return opened[0]
+
+    @contextmanager
+    def _open(self, file: File) -> Iterator[tuple[IO[bytes], int]]:
+        if not file.members:
+            with Path(file.path).open("rb") as stream:
+                yield stream, os.fstat(stream.fileno()).st_size
+            return
+        archive = self.archive(File(file.path, file.members[:-1], ""))
+        if (info := archive.NameToInfo.get(file.members[-1])) is None:
+            raise FileNotFoundError(2, "no such file in the archive")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others inflate without a bound
+            raise ValueError(f"{info.filename} is compressed with another method than deflate")
+        try:
+            with archive.open(info) as member:
+                yield member, info.file_size
+        except _ZIP_FAULTS as error:
+            raise ValueError(f"the zip is corrupt at {info.filename} ({str(error) or 'cut off'})") from None
+
+    def _open_archive(self, file: File) -> tuple[zipfile.ZipFile, IO[bytes]]:
+        if len(file.members) >= self.limits.archive_depth:
+            raise PastLimit(file, f"archives are nested more than {len(file.members)} deep", "archive_depth")
+        stream = self._seekable(file)
+        try:
+            self._check_directory(file, stream)
+            return zipfile.ZipFile(stream), stream
+        except BaseException as error:
+            stream.close()
+            if isinstance(error, (*_ZIP_FAULTS, ValueError)):
+                raise ValueError("the zip is cut off or corrupt") from None
+            raise
+
+    def _seekable(self, file: File) -> IO[bytes]:
+        if not file.members:
+            return Path(file.path).open("rb")
+        with self._open(file) as (member, _):
+            copy = tempfile.SpooledTemporaryFile(16 * MB)  # noqa: SIM115 - closed with the archive
+            shutil.copyfileobj(member, copy, MB)
+            return copy
+
+    def _check_directory(self, file: File, stream: IO[bytes]) -> None:
+        """ZipFile loads the whole directory before it can be counted, and has no public way to ask first."""
+        if end := zipfile._EndRecData(stream):  # type: ignore[attr-defined]
+            members, size = end[4], end[5]
+            if max(members, size // _DIRECTORY_BYTES_A_MEMBER) > self.limits.members:
+                raise PastLimit(file, f"holds more than {self.limits.members} files", "members")

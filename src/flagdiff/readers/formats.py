@@ -1,0 +1,73 @@
+"""The formats that flagdiff reads. To add one, write a module with `survey` and `read`, and list it here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from flagdiff import text
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.exchange import Exchange
+from flagdiff.readers import har, playwright, playwright_report, rrpair
+from flagdiff.readers.files import File, Store
+from flagdiff.readers.survey import Candidate, Part, Survey
+
+STRAY = "files that are not recordings"
+
+
+class Format(NamedTuple):
+    survey: Callable[[Candidate], Survey | None]  # None for a file of another format; raises ValueError on damage
+    read: Callable[[Store, Part, bool], list[Exchange]] = lambda store, part, assets: []
+
+
+FORMATS = {
+    "playwright": Format(playwright.survey, playwright.read),
+    "playwright report": Format(playwright_report.survey),
+    "har": Format(har.survey, har.read),
+    "rrpair": Format(rrpair.survey, rrpair.read),
+}
+
+
+class Damaged(FlagdiffError):
+    """One file cannot be read. The rest is still compared, but there is no verdict."""
+
+
+def survey(store: Store, file: File) -> Survey:
+    try:
+        candidate = Candidate(store, file)
+        for form in FORMATS.values():
+            if (found := form.survey(candidate)) is not None:
+                return found
+        return _unrecognised(candidate)
+    except (ValueError, OSError, RecursionError) as error:
+        return Survey(problem=f"{file}: {text.explain(error)}")
+
+
+def read(store: Store, parts: list[Part], *, assets: bool) -> list[Exchange]:
+    """One test's exchanges, in order of time. Raises Damaged."""
+    exchanges = []
+    for part in parts:
+        try:
+            exchanges += FORMATS[part.format].read(store, part, assets)
+        except (ValueError, OSError, RecursionError) as error:
+            raise Damaged(f"{part.file}: {text.explain(error)}") from None
+    if len(parts) > 1 or not all(part.whole_attempt for part in parts):  # a runner's trace has a finer order of its own
+        exchanges.sort(key=lambda exchange: exchange.started)
+    if exchanges:
+        largest = max(exchanges, key=lambda exchange: len(exchange.body))
+        store.check_size(f"{largest.source}: a body", len(largest.body), "body_mb")
+    return exchanges
+
+
+def _unrecognised(candidate: Candidate) -> Survey:
+    if candidate.is_zip:
+        members = [info for info in candidate.store.archive(candidate.file).infolist() if info.filename[-1:] != "/"]
+        names = sorted({info.filename for info in members if not info.filename.startswith("__MACOSX/")})
+        unpacked = sum(info.file_size for info in members)
+        return Survey(inner=[candidate.file.member(name) for name in names], unpacked=unpacked)
+    if candidate.suffix in (".zip", ".har") and not candidate.file.name.rpartition("/")[2].startswith("._"):
+        if not candidate.head:
+            raise ValueError("the file is empty")
+        if candidate.suffix == ".zip":
+            raise ValueError("not a zip, or its start is damaged")
+        text.load_json(candidate.data, object)
+        raise ValueError("not a HAR file: it has no log.entries")
+    return Survey(skipped={STRAY: 1})

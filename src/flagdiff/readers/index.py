@@ -1,0 +1,119 @@
+"""Finds and surveys every file of a run."""
+
+import hashlib
+import os
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.settings import Limits
+from flagdiff.readers.files import MB, File, PastLimit, is_within
+from flagdiff.readers.formats import STRAY
+from flagdiff.readers.playwright import NO_TRAFFIC
+from flagdiff.readers.survey import Attempt, Part, Survey, span
+
+OUTSIDE = "links that lead out of the run"
+
+_FULL_TRAFFIC = ("raw.jsonl", "raw_rr.jsonl")
+
+Surveyor = Callable[[list[File]], Iterable[Survey]]
+
+
+@dataclass
+class RunIndex:
+    label: str
+    parts: list[Part] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    problems: dict[str, str] = field(default_factory=dict)  # file name -> error
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return span(moment for part in self.parts for moment in (part.start, part.end))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(sorted(part.digest for part in self.parts)).encode()).hexdigest()[:16]
+
+
+def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor) -> RunIndex:
+    """Raises FlagdiffError where the run holds no recording at all, or passes a limit."""
+    run = RunIndex(label)
+    shown = ", ".join(map(str, roots))
+    pending = [file for root in roots for file in _files(root, root.name if len(roots) > 1 else "", run.skipped)]
+    attempts: dict[File, Attempt] = {}
+    unpacked = members = 0
+    while pending:
+        surveys = {}
+        for file, found in zip(pending, surveyor(pending), strict=True):
+            surveys[file] = found
+            unpacked, members = unpacked + found.unpacked, members + len(found.inner)
+            if unpacked > limits.unpacked_mb * MB:
+                raise PastLimit(file, f"the run unpacks to more than {limits.unpacked_mb} MB", "unpacked_mb")
+            if members > limits.members:
+                raise PastLimit(file, f"the run's archives hold more than {limits.members} files", "members")
+        for body in {body for found in surveys.values() for body in found.attached}:
+            surveys.pop(body, None)
+        for file, found in surveys.items():
+            run.parts += found.parts
+            run.skipped.update(found.skipped)
+            attempts.update(found.attempts)
+            if found.problem:
+                run.problems[file.name] = found.problem
+            for lacking in (trace for trace in found.attempts if trace not in surveys):
+                run.problems[lacking.name] = f"{lacking}: the report names this trace, but it is not there"
+        pending = [inner for found in surveys.values() for inner in found.inner]
+    run.parts = [_with_attempt(part, attempts.get(part.file)) for part in _without_copies(run)]
+    if not any(part.digest for part in run.parts):
+        raise FlagdiffError(next(iter(run.problems.values()), f"{shown}: {_why_nothing(run, roots)}"))
+    return run
+
+
+def _files(root: Path, prefix: str, skipped: Counter[str]) -> Iterator[File]:
+    if root.is_file():
+        yield File(str(root), (), prefix)
+        return
+    if not root.is_dir():
+        raise FlagdiffError(f"{root}: {'not a file or a folder' if root.exists() else 'no such file or folder'}")
+
+    def refuse(error: OSError) -> None:
+        raise FlagdiffError(f"{error.filename}: {error.strerror}")
+
+    for folder, folders, names in os.walk(root, onerror=refuse):
+        folders.sort()
+        here = Path(folder)
+        relative = posixpath.join(prefix, *here.relative_to(root).parts)
+        for path in (here / name for name in (*folders, *sorted(names))):
+            if path.is_symlink() and not is_within(path, root):
+                skipped[OUTSIDE] += 1
+            elif path.is_file():
+                yield File(str(path), (), posixpath.join(relative, path.name))
+
+
+def _without_copies(run: RunIndex) -> Iterator[Part]:
+    """A snapshot's folder holds its full traffic in one file, and slices of it in others."""
+    snapshots = {posixpath.dirname(part.file.name) for part in run.parts if part.file.name.endswith(_FULL_TRAFFIC)}
+    for part in run.parts:
+        folder, name = posixpath.split(part.file.name)
+        if folder in snapshots and name.endswith(".jsonl") and name not in _FULL_TRAFFIC:
+            run.skipped["slices of a snapshot"] += 1
+        else:
+            yield part
+
+
+def _with_attempt(part: Part, attempt: Attempt | None) -> Part:
+    return replace(part, project=attempt.project, retry=attempt.retry) if attempt else part
+
+
+def _why_nothing(run: RunIndex, roots: list[Path]) -> str:
+    if run.skipped[NO_TRAFFIC]:
+        return "no trace holds network data; Playwright records it only with the trace's `snapshots` setting on"
+    if others := {why: count for why, count in run.skipped.items() if why != STRAY}:
+        return "no HTTP traffic, only " + " and ".join(f"{count} {why}" for why, count in sorted(others.items()))
+    if not run.skipped:
+        return "it is empty" if roots[0].is_file() else "the folder is empty"
+    return "no Playwright trace, HAR file or proxymock RRPair found"

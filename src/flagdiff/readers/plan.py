@@ -1,0 +1,108 @@
+"""Sorts the parts of each run by test: last attempts, projects, and hooks that are no test's own."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from flagdiff.readers.index import RunIndex
+from flagdiff.readers.survey import Part, Window
+
+EARLIER_ATTEMPTS = "earlier attempts of retried tests"
+REPEATED_HOOKS = "repeats of a hook on another worker"
+
+_RETRY = re.compile(r"-retry(\d+)(?=/|$)")
+_WORD = re.compile(r"(?<=[-/ ])|(?=[-/ ])")
+
+Tests = dict[str, list[Part]]
+
+
+def plan(runs: list[RunIndex]) -> list[Tests]:
+    """For each run, the parts to read for each test."""
+    plans = [_last_attempts(run) for run in runs]
+    if not set.intersection(*map(set, plans)) and not any(part.whole_attempt for run in runs for part in run.parts):
+        plans = _without_run_names(plans)
+    wandering = _wandering_hooks(plans)
+    return [_with_hooks_apart(tests, wandering, run) for tests, run in zip(plans, runs, strict=True)]
+
+
+def _last_attempts(run: RunIndex) -> Tests:
+    by_title: dict[str, dict[str, list[Part]]] = defaultdict(lambda: defaultdict(list))
+    for part in run.parts:
+        name = _RETRY.sub("", part.file.name)
+        if part.title is None:
+            by_title[re.sub(r"((^|\.zip/)har)?\.(har|zip|json)$", "", name)][""].append(part)
+        else:
+            folder = posixpath.basename(posixpath.dirname(name)) if part.whole_attempt else ""
+            by_title[part.title][folder if part.project is None else part.project].append(part)
+    tests: Tests = {}
+    for title, variants in by_title.items():
+        projects = _distinguishing(list(variants), keep=1) if len(variants) > 1 else [""]
+        for project, parts in zip(projects, variants.values(), strict=True):
+            last = max(parts, key=lambda part: (_retry(part), part.start))
+            kept = [last] if last.whole_attempt else [part for part in parts if _retry(part) == _retry(last)]
+            tests[f"{title} [{project}]" if project else title] = kept
+            if len(kept) < len(parts):
+                run.skipped[EARLIER_ATTEMPTS] += len(parts) - len(kept)
+    return tests
+
+
+def _retry(part: Part) -> int:
+    if part.retry is not None:
+        return part.retry
+    return int(found[1]) if (found := _RETRY.search(part.file.name)) else 0
+
+
+def _distinguishing(names: list[str], keep: int) -> list[str]:
+    """The names without the words that all of them start or end with. Each keeps at least `keep` words."""
+    split = [_WORD.split(name) for name in names]
+    spare = min(map(len, split)) - keep
+    start = _shared_length(split, spare)
+    end = _shared_length([words[::-1] for words in split], spare - start)
+    return ["".join(words[start : len(words) - end]).strip("-/ ") for words in split]
+
+
+def _shared_length(lists: list[list[str]], most: int) -> int:
+    return next((at for at in range(most) if any(words[at] != lists[0][at] for words in lists)), max(most, 0))
+
+
+def _without_run_names(plans: list[Tests]) -> list[Tests]:
+    """Tests that are named by their files carry the run's own name: off.har, or cart-flag-on/network.har."""
+    renamed = [dict(zip(_distinguishing(list(tests), keep=0), tests.values(), strict=True)) for tests in plans]
+    if any(len(short) < len(tests) for short, tests in zip(renamed, plans, strict=True)):
+        return plans
+    return renamed if set.intersection(*map(set, renamed)) else plans
+
+
+def _wandering_hooks(plans: list[Tests]) -> set[str]:
+    """Hooks that ran with other tests in one run than in the next, and so run once a worker."""
+    wandering = set()
+    for test in set.intersection(*map(set, plans)):
+        owners = [{window.owner for part in tests[test] for window in part.windows} for tests in plans]
+        wandering |= set.union(*owners) - set.intersection(*owners)
+    return wandering
+
+
+def _with_hooks_apart(tests: Tests, wandering: set[str], run: RunIndex) -> Tests:
+    """Each worker runs a hook again, and the number of workers varies: one execution stands for all."""
+    apart: Tests = {}
+    executions: dict[tuple[str, int], list[Part]] = defaultdict(list)
+    for test, parts in tests.items():
+        apart[test] = [
+            replace(part, windows=_marked(part.windows, wandering)) if part.windows else part for part in parts
+        ]
+        for part in apart[test]:
+            for window in part.windows:
+                if window.shared:
+                    executions[window.owner, window.line].append(replace(part, window=window, failed=False))
+    for (owner, _), parts in sorted(executions.items()):
+        apart.setdefault(owner, []).append(min(parts, key=lambda part: part.start))
+        if len(parts) > 1:
+            run.skipped[REPEATED_HOOKS] += len(parts) - 1
+    return apart
+
+
+def _marked(windows: Iterable[Window], wandering: set[str]) -> tuple[Window, ...]:
+    return tuple(window._replace(shared=window.shared or window.owner in wandering) for window in windows)

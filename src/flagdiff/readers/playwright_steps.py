@@ -1,0 +1,76 @@
+"""The runner's `test.trace`: whether a test failed, and when its hooks and fixtures ran."""
+
+import re
+from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+
+from flagdiff.readers import jsonl
+from flagdiff.readers.survey import Window
+
+_FIXTURE = re.compile(r'[Ff]ixture:? "?(.*?)"?')
+_ONCE_A_WORKER = {"beforeAll hook": "beforeAll", "afterAll hook": "afterAll"}
+_ONCE_A_TEST = {"beforeEach hook", "afterEach hook"}
+_BEFORE, _AFTER, _CLEANUP = "Before Hooks", "After Hooks", "Worker Cleanup"
+
+
+class _Frame(Struct):
+    line: int = 0
+
+
+class Event(Struct):
+    type: str = ""
+    call: str = field(name="callId", default="")
+    parent: str | None = field(name="parentId", default=None)
+    title: str | None = None
+    api_name: str | None = field(name="apiName", default=None)
+    method: str = ""
+    start: float = field(name="startTime", default=0)
+    end: float = field(name="endTime", default=0)
+    stack: list[_Frame] | None = None
+    params: Any = None
+    error: Any = None
+
+    @property
+    def name(self) -> str:
+        return self.title or self.api_name or ""
+
+
+class Steps(NamedTuple):
+    failed: bool
+    begins: float
+    windows: list[Window]  # where two overlap, the first one owns the call
+
+
+def read(data: bytes, test_file: str) -> Steps:
+    events = list(jsonl.each(data, Event, "test.trace"))
+    steps = {event.call: event for event in events if event.type == "before"}
+    ends = {event.call: event for event in events if event.type == "after"}
+    if any(event.type == "context-options" for event in events[:1]):
+        failed = any(event.type == "error" for event in events)
+    else:  # 1.40 marks only the step that failed
+        failed = any(end.error for call, end in ends.items() if call in steps and not steps[call].parent)
+
+    def parent_name(step: Event) -> str:
+        return steps[step.parent].name if step.parent in steps else ""
+
+    def window(step: Event, owner: str, *, shared: bool) -> Window:
+        end = ends[step.call].end if step.call in ends else float("inf")
+        return Window(owner, step.stack[0].line if step.stack else 0, step.start, end, shared)
+
+    fixtures: dict[str, list[Event]] = {}
+    hooks = []
+    for step in steps.values():
+        if step.method == "fixture" or step.call.startswith("fixture@"):
+            if parent_name(step) != _CLEANUP:
+                named = _FIXTURE.fullmatch(step.name)
+                fixtures.setdefault(named[1] if named else step.name, []).append(step)
+        elif step.name == _CLEANUP:
+            hooks.append(window(step, "worker cleanup", shared=True))
+        elif parent_name(step) in (_BEFORE, _AFTER) and step.name not in _ONCE_A_TEST:
+            name = _ONCE_A_WORKER.get(step.name)  # a hook with a title of its own does not say which kind it is
+            hooks.append(window(step, f"{test_file} › {name or step.name}", shared=name is not None))
+    # A test's fixture has a second step, its teardown. A worker's outlives the test.
+    lasting = [window(uses[0], f"fixture {name}", shared=True) for name, uses in fixtures.items() if len(uses) == 1]
+    begins = min((step.start for step in steps.values()), default=0)
+    return Steps(failed, begins, [*lasting, *hooks])
