@@ -1,0 +1,135 @@
+"""A finding's id, which must survive a new recording: it hashes only what does not move by itself."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from flagdiff.comparison.field import Field
+from flagdiff.comparison.noise import clock
+from flagdiff.comparison.noise.spot import Spot
+from flagdiff.comparison.pair import Difference
+from flagdiff.comparison.pairing.call import Call
+from flagdiff.comparison.pairing.endpoints import Key
+from flagdiff.comparison.study import Study
+from flagdiff.model.values import Text, Unreadable, type_name
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.secrets import Mask
+from flagdiff.shapes.times import DAY, HOUR
+
+MOVES = "*"
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def finding_id(test: str, key: Key, field: str | None, kind: str, values_digest: str) -> str:
+    return digest(test, key.method, key.path, key.host, key.direction, field, kind, values_digest)
+
+
+def values_digest(differences: list[Difference], cause: str, study: Study, mask: Mask) -> str:
+    """Neither the number of occurrences nor their order counts."""
+    kind = differences[0].kind
+    seen = {json.dumps(_stable_pair(difference, study, mask), sort_keys=True) for difference in differences}
+    return digest(sorted(seen), cause if kind in ("format_changed", "type_change") else "")
+
+
+def requests_digest(calls: list[Call], side: int, study: Study, mask: Mask) -> str:
+    """For calls without a counterpart: which operation, with which query."""
+    seen = set()
+    for call in calls:
+        stable = _Stable(study, side, call, mask, None)
+        query = {str(place): stable.scalar(value) for place, value in call.asked.items() if place[0] == "query"}
+        seen.add(json.dumps([call.operation, mask.value(query)], sort_keys=True))
+    return digest(sorted(seen))
+
+
+def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
+    kind, field, x, y, at, pair = difference[:6]
+    if kind in ("field_added", "field_removed"):  # there is no other value to hold this one against
+        return difference.notice
+    if kind == "order_changed":
+        return [j for _, j in pair.walker.alignments[at].pairs]
+    if mask.is_secret(field.key):  # a digest of a password could be guessed back
+        return type_name(x), type_name(y)
+    if difference.exact:
+        return x, y
+    spot = Spot(field, pair, study.evidence, study.runs)
+    at_field = field.item if kind.startswith("item_") else field
+    own = kind in ("value_changed", "magnitude", "sign_flip", "header_changed")  # the very value that is wrong
+    return [
+        _Stable(study, side, call, mask, spot).value(value, at_field, own=own)
+        for side, (call, value) in enumerate(((pair.before, x), (pair.after, y)))
+    ]
+
+
+class _Stable:
+    """One side's values, with a placeholder for each that would be different in another recording."""
+
+    def __init__(self, study: Study, side: int, call: Call, mask: Mask, spot: Spot | None) -> None:
+        self._evidence, self._run, self._side = study.evidence, study.runs[side], side
+        self._call, self._mask, self._spot = call, mask, spot
+
+    def value(self, value: Any, field: Field, *, own: bool = False) -> Any:
+        if type(value) is dict:
+            return sorted(
+                json.dumps([self._text(key), self.value(inner, field.child(key))]) for key, inner in value.items()
+            )
+        if type(value) is list:
+            return [self.value(inner, field.item) for inner in value]
+        if type(value) is Text:
+            return [self._text(line) for line in value.lines]
+        if type(value) not in (str, int, float):
+            return type_name(value) if type(value) is Unreadable else repr(value)
+        if relative := self._relative(value):
+            return type_name(value), relative
+        moves = self._mask.is_secret(field.key) or (not own and (field.moves or field.loose or field.name.id))
+        if moves or (self._spot and clock.is_stopwatch(value, self._spot._replace(field=field), self._side)):
+            return type_name(value), MOVES
+        return type_name(value), self.scalar(value, may_be_id=field.name.id or field.name.role)
+
+    def scalar(self, value: Any, *, may_be_id: bool = True) -> Any:
+        if relative := self._relative(value):
+            return relative
+        if type(value) is str:
+            return self._text(value)
+        if (may_be_id or abs(value) >= 1000) and repr(value) in self._evidence.made_up:
+            return MOVES
+        return f"{value:.10g}" if type(value) is float else str(value)
+
+    def _text(self, text: str) -> str:
+        evidence = self._evidence
+        if text.lower() in evidence.made_up or text in (evidence.backward if self._side else evidence.partners):
+            return MOVES
+        text = text.replace(self._call.scheme + self._call.host, "").replace(self._call.host, "")
+        text = times.WITHIN_TEXT.sub(lambda found: self._relative(found[0]) or found[0], text)
+        text = _WORD.sub(self._word, ids.blur(text))
+        return self._mask.text(text)
+
+    def _word(self, found: re.Match[str]) -> str:
+        word = found[0]
+        in_path = found.string[found.start() - 1 : found.start()] == "/"
+        if (word.isdecimal() and in_path) or (len(word) > 3 and word.lower() in self._evidence.made_up):
+            return MOVES
+        return self._relative(word) or word
+
+    def _relative(self, value: object) -> str | None:
+        """A time that follows the clock, as its rounded distance from now."""
+        run = self._run
+        for stamp in times.of_value(value):
+            ahead = stamp.instant - self._call.exchange.started
+            if not stamp.dated or run.run_start - HOUR + clock.SLACK <= stamp.instant <= run.run_end + clock.SLACK:
+                return "now"
+            if stamp.instant % DAY == 0:
+                return f"today{ahead // DAY + 1:+.0f}d" if -2 * DAY < ahead <= DAY else None
+            if abs(ahead) < 2 * DAY:
+                return f"now{round(ahead / 900) * 15:+}m"
+            if (
+                ahead > -400 * DAY
+                and abs(ahead - round(ahead / DAY) * DAY) <= run.run_end - run.run_start + clock.SLACK
+            ):
+                return f"now{round(ahead / DAY):+}d"
+        return None

@@ -1,0 +1,76 @@
+"""`clock`: times that follow each run's own clock."""
+
+from typing import Any
+
+from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.model.exchange import Recording
+from flagdiff.shapes import times
+from flagdiff.shapes.times import DAY, HOUR, Stamp
+
+CLOCK, CHANGED, REFORMATTED = Outcome("clock"), Outcome("value_changed"), Outcome("format_changed")
+
+SLACK = 60  # seconds that a server's clock may be off, or a call may take
+_FAR = 400 * DAY  # beyond this, a past time is data, and a number is a time only if its key says so
+
+
+def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
+    left, right = times.of_value(x), times.of_value(y)
+    if not (left and right):
+        if is_stopwatch(x, spot, 0) and is_stopwatch(y, spot, 1):
+            return CLOCK
+        spelled = left or right
+        return REFORMATTED if spelled and not _is_number(spelled[0]) and not spot.inside else None
+    alike = [(a, b) for a in left for b in right if (a.spelling, a.zone) == (b.spelling, b.zone)]
+    if any(_follows(a, b, spot) for a, b in alike):
+        return CLOCK
+    a, b = left[0], right[0]
+    if _is_number(a) and _is_number(b):  # they may be no times at all
+        return REFORMATTED if not alike and _is_near(a, spot.runs[0]) and _is_near(b, spot.runs[1]) else None
+    if alike and a.instant != b.instant:
+        return CHANGED
+    provable = bool(a.zone and b.zone) or (
+        a.zone == b.zone and a.spelling.replace("T", " ") == b.spelling.replace("T", " ")
+    )
+    return Outcome("format_changed", notice=provable and a.instant == b.instant)
+
+
+def is_stopwatch(value: Any, spot: Spot, side: int) -> bool:
+    """How long the server says it took: named so, measured to many digits, and no longer than the call itself."""
+    ms = (spot.pair.after if side else spot.pair.before).exchange.ms
+    if type(value) is not float or ms is None or not spot.field.name.stopwatch:
+        return False
+    return 0 < value <= ms + 1 and round(value, 2) != value
+
+
+def _is_number(stamp: Stamp) -> bool:
+    return stamp.spelling == "9" or stamp.spelling.startswith("epoch")
+
+
+def _is_near(stamp: Stamp, run: Recording) -> bool:
+    return abs(stamp.instant - run.run_start) < _FAR
+
+
+def _follows(a: Stamp, b: Stamp, spot: Spot) -> bool:
+    one, two = spot.runs
+    if not (one.run_start and two.run_start):
+        return False
+    give = max(one.run_end - one.run_start, two.run_end - two.run_start) + SLACK
+    ahead_a, ahead_b = a.instant - one.run_start, b.instant - two.run_start
+    if not a.dated:  # a time of day, in whichever zone
+        return _off_by(ahead_a - ahead_b, DAY) <= give and _off_by(ahead_a, HOUR / 2) <= give
+    if a.instant % DAY == 0 == b.instant % DAY:  # a date: as many days from each run's own
+        days_a, days_b = (
+            {(stamp.instant - at) // DAY for at in (run.run_start, run.run_end)} for stamp, run in ((a, one), (b, two))
+        )
+        return not days_a.isdisjoint(days_b) and ahead_a > -_FAR
+    if all(run.run_start - HOUR <= stamp.instant <= run.run_end + SLACK for stamp, run in ((a, one), (b, two))):
+        ages = [call.exchange.started - stamp.instant for call, stamp in ((spot.pair.before, a), (spot.pair.after, b))]
+        return not (abs(min(ages)) < SLACK and abs(max(ages) - HOUR) < SLACK)  # "now" in the wrong zone
+    if abs(ahead_a - ahead_b) > give or (_is_number(a) and ahead_a > _FAR and not spot.field.name.moment):
+        return False
+    return ahead_a > 0 or (ahead_a > -_FAR and _off_by(ahead_a, HOUR) <= give)
+
+
+def _off_by(seconds: float, unit: float) -> float:
+    """The distance to the nearest whole number of units."""
+    return abs(seconds - round(seconds / unit) * unit)

@@ -1,0 +1,75 @@
+"""`control`: what a second recording of the first run's world shows to move, and to stand still."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from flagdiff.comparison.field import Field, values_at
+from flagdiff.comparison.noise.values import keeps_format
+from flagdiff.comparison.pair import Difference, Pair
+from flagdiff.comparison.pairing.call import Call
+from flagdiff.model.fields import Steps
+from flagdiff.model.values import Text
+
+_OF_VALUES = {"value_changed", "magnitude", "sign_flip", "reference_changed", "header_changed"}
+_ALIKE = {"item_added": "item_removed", "field_added": "field_removed"}
+
+
+def _family(kind: str) -> str:
+    return "value" if kind in _OF_VALUES else _ALIKE.get(kind, kind)
+
+
+def _hashable(value: Any) -> object:
+    return None if type(value) in (dict, list) else (type(value), value)
+
+
+class Control:
+    """One endpoint of the first run, as it compared with the controls."""
+
+    def __init__(self) -> None:
+        self.unsteady_calls = False  # a control made more of these calls, or fewer
+        self._calls: dict[int, Call] = {}
+        self._moved: dict[Steps, set[object]] = defaultdict(set)
+        self._unexplained: dict[Steps, set[str]] = defaultdict(set)
+        self._statuses: set[frozenset[object]] = set()
+        self._held: dict[Steps, set[object]] = {}
+
+    def add(self, pairs: Iterable[Pair], differences: Iterable[Difference]) -> None:
+        for pair in pairs:
+            if not pair.uncompared and pair.statuses[0] == pair.statuses[1]:
+                self._calls[pair.before.index] = pair.before
+            self._statuses.add(frozenset(pair.statuses))
+            for field, x, *_ in (*pair.walker.changes, *(shape[1:] for shape in pair.walker.shapes)):
+                self._moved[field.steps].add(_hashable(x))
+        for difference in differences:
+            self._unexplained[difference.field.steps].add(_family(difference.kind))
+
+    def holds_steady(self, field: Field, x: Any, pair: Pair) -> bool:
+        """Whether the control had this very value too. `pair.before` must be of the first run."""
+        return (
+            _hashable(x) not in self._moved.get(field.steps, ())
+            and pair.before.index in self._calls
+            and not any(above.steps in self._unexplained for above in field.ancestors())
+        )
+
+    def frees(self, difference: Difference) -> bool:
+        """Only a movement that nothing else explained frees a field, so a control never weakens another check."""
+        kind, field, x, y = difference[:4]
+        if _family(kind) not in self._unexplained.get(field.steps, ()):
+            return False
+        if kind == "status_changed":
+            return frozenset((x, y)) in self._statuses
+        if kind not in _OF_VALUES:
+            return True
+        if not keeps_format(x, y):
+            return False
+        # In a list, or a text, where most entries stand still, only those that moved are free.
+        held = self._held_at(field.steps)
+        return _hashable(x) not in held or len(held) <= len(self._moved[field.steps])
+
+    def _held_at(self, steps: Steps) -> set[object]:
+        if steps not in self._held:
+            found = [value for call in self._calls.values() for value in values_at(steps, call.response())]
+            flat = [line for value in found for line in (value.lines if type(value) is Text else [value])]
+            self._held[steps] = set(map(_hashable, flat)) - self._moved[steps]
+        return self._held[steps]

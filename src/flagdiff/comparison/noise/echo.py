@@ -1,0 +1,45 @@
+"""`echo`: what the test made up and sent, coming back."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from flagdiff.comparison.noise.evidence import spelled
+from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.comparison.pair import Difference, Pair
+from flagdiff.comparison.walk.walker import At
+from flagdiff.model.fields import Step, words
+from flagdiff.model.values import leaves
+
+ECHO = Outcome("echo")
+
+
+def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
+    """A value that a response showed before any request did is the server's, and no echo."""
+    both = spelled(x), spelled(y)
+    sent = spot.evidence.sent.get(both)
+    if sent is None or sent.first > spot.pair.before.index:
+        return None
+    if both in spot.evidence.entities and (both[0].isdecimal() or spot.evidence.partners.get(both[0]) == both[1]):
+        return None  # an id, which has conditions of its own
+    distinctive = min(map(len, both)) >= (3 if spot.inside or not both[0].isdecimal() else 4)
+    same_key = words(spot.field.key) in map(words, sent.keys)
+    return ECHO if distinctive or same_key else None
+
+
+def not_returned(pair: Pair) -> Iterator[Difference]:
+    """The sides sent different values, and both answer with one side's: the other did not take what it was sent."""
+    a, b = pair.before, pair.after
+    if a.exchange.request_body == b.exchange.request_body or a.reads or not pair.walked:
+        return
+    sent = {place[1:]: (x, y) for place, x in a.asked.items() if (y := b.asked.get(place, x)) != x and type(x) is str}
+    if not any(x in pair.walker.same or y in pair.walker.same for x, y in sent.values()):
+        return
+    answer = dict(leaves(b.response()))
+    for place, value in leaves(a.response()):
+        if value in sent.get(place, ()) and answer.get(place) == value:
+            field = pair.root
+            at: At = ()
+            for step in place:
+                field, at = field.child(Step.ITEM if isinstance(step, int) else step), (at, step)
+            x, y = sent[place]
+            yield Difference("value_changed", field, y if value == x else x, value, at, pair)

@@ -1,0 +1,81 @@
+"""`id` and `token`: generated values, which keep their sort and, for ids, their references."""
+
+from typing import Any
+
+from flagdiff.comparison.noise.evidence import is_generated, spelled
+from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.model.values import last_key
+from flagdiff.shapes import ids
+from flagdiff.shapes.names import singular
+
+ID, TOKEN = Outcome("id"), Outcome("token")
+MOVED, REFORMATTED = Outcome("reference_changed"), Outcome("format_changed")
+
+_UNLIKELY_BY_CHANCE = 100  # from here on, two numbers that equal a pair of ids are those ids
+_WRAPPERS = {singular(word) for word in ("", "items", "data", "results", "rows", "records", "node", "body", "content")}
+
+
+def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
+    if type(x) is str and not (x.isdecimal() and y.isdecimal()):
+        return _string(x, y, spot)
+    return _number(spelled(x), spelled(y), spot) if type(x) is not float and type(y) is not float else None
+
+
+def _string(x: str, y: str, spot: Spot) -> Outcome | None:
+    evidence, field = spot.evidence, spot.field
+    sort_x, sort_y = ids.sort_of(x), ids.sort_of(y)
+    known = (x, y) in evidence.entities or (evidence.partners.get(x) == y and (x, y) not in evidence.sent)
+    if not is_generated(x, y, field, spot.pair):
+        if _another_sort(x, y, sort_x, sort_y):
+            return REFORMATTED
+        if not known:
+            return MOVED if not sort_x and _is_entity(x, y, spot) else None
+    is_token = _is_token(x, sort_x, spot)
+    if (x, y) not in evidence.created and not _on_one_side_each(x, y, spot):
+        return Outcome("value_changed" if is_token else "reference_changed", exact=True)
+    if is_token:
+        return TOKEN
+    evidence.bind(x, y, firm=False)
+    return ID if evidence.partners[x] == y and evidence.backward[y] == x else MOVED
+
+
+def _on_one_side_each(x: str, y: str, spot: Spot) -> bool:
+    evidence = spot.evidence
+    return not (x in evidence.steady or y in evidence.steady or x in evidence.backward or y in evidence.partners)
+
+
+def _another_sort(x: str, y: str, sort_x: str | None, sort_y: str | None) -> bool:
+    if sort_x != sort_y:
+        return True
+    prefixes = ids.prefix_of(x), ids.prefix_of(y)
+    tails = x[len(prefixes[0]) :], y[len(prefixes[1]) :]
+    return prefixes[0] != prefixes[1] and all(tail.isalnum() and ids.looks_generated(tail) for tail in tails)
+
+
+def _is_entity(x: str, y: str, spot: Spot) -> bool:
+    """Each is an id that the test created, but they are not each other's."""
+    created = spot.evidence.created
+    return (x, spot.evidence.partners.get(x)) in created and (spot.evidence.backward.get(y), y) in created
+
+
+def _is_token(x: str, sort: str | None, spot: Spot) -> bool:
+    name = spot.field.name
+    if sort == "JWT" or (name.opaque and not spot.inside):
+        return True
+    if name.id or name.role or (sort and not sort.endswith("hex")) or len(x) == 24:
+        return False
+    return sort is not None or len(x) > 40
+
+
+def _number(x: str, y: str, spot: Spot) -> Outcome | None:
+    """Small numbers are many things at once, so a key must also name the entity that they are the ids of."""
+    evidence, name = spot.evidence, spot.field.name
+    if of := evidence.entities.get((x, y)):
+        if spot.inside or name.role or min(len(x), len(y)) >= len(str(_UNLIKELY_BY_CHANCE)) + (not name.id):
+            return ID
+        entity = singular(last_key(spot.field.steps[:-1])) if name.own_id else name.entity
+        if entity in of or (name.id and (entity in _WRAPPERS or "" in of)):
+            return ID
+    if (name.id or name.role) and not spot.inside and any(value in evidence.made_up for value in (x, y)):
+        return MOVED
+    return None

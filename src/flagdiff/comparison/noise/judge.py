@@ -1,0 +1,150 @@
+"""Sorts all that differs on one endpoint into noise and findings."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from flagdiff.comparison.field import Field
+from flagdiff.comparison.noise import echo, meaning, numbers, order, values
+from flagdiff.comparison.noise.control import Control
+from flagdiff.comparison.noise.evidence import Evidence
+from flagdiff.comparison.noise.repeats import Repeats
+from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.comparison.options import Options
+from flagdiff.comparison.pair import Difference, Pair
+from flagdiff.comparison.pairing.call import Call
+from flagdiff.comparison.walk.walker import At, Shape, Walker
+from flagdiff.model.exchange import Recording
+from flagdiff.model.fields import Step
+from flagdiff.model.settings import Rule
+from flagdiff.model.values import ABSENT, type_name
+from flagdiff.shapes import times
+
+_CONTENT_OF_LISTS = {"item_added", "item_removed", "order_changed", "value_changed"}
+_FOR_A_HABIT = 3
+
+
+@dataclass(slots=True)
+class Judgement:
+    differences: list[Difference] = field(default_factory=list)
+    noise: Counter[tuple[Field | None, str]] = field(default_factory=Counter)  # None is the endpoint's presence
+    hidden: Counter[Rule] = field(default_factory=Counter)
+
+    def filter(self, at: Field | None, reason: str | Rule) -> None:
+        if isinstance(reason, Rule):
+            self.hidden[reason] += 1
+        self.noise[at, reason if isinstance(reason, str) else "rule"] += 1
+        if at and reason != "tolerance":
+            at.moves = True
+
+
+@dataclass(frozen=True)
+class Judge:
+    options: Options
+    evidence: Evidence
+    runs: tuple[Recording, Recording]
+    walk: Callable[[Call, Call], Walker]
+    from_first_run: bool
+
+    def endpoint(self, sides: tuple[list[Call], list[Call]], pairs: list[Pair], control: Control | None) -> Judgement:
+        judgement = Judgement()
+        suspects: list[Difference] = []
+        for pair in pairs:
+            self._changes(pair, control, judgement, suspects)
+            for shape in pair.walker.shapes:
+                self._shape(shape, pair, judgement, suspects)
+            if not self.options.raw:
+                suspects += echo.not_returned(pair)
+        repeats = Repeats(sides, pairs, suspects, self.walk) if suspects and max(map(len, sides)) > 1 else None
+        for suspect in suspects:
+            if reason := self._excuse(suspect, control, repeats):
+                judgement.filter(suspect.field, reason)
+            else:
+                judgement.differences.append(suspect)
+        return judgement
+
+    def _changes(self, pair: Pair, control: Control | None, judgement: Judgement, suspects: list[Difference]) -> None:
+        evidence, pinning = self.evidence, control if self.from_first_run else None
+        certain = evidence.certain if not (pinning or self.options.raw) else ()
+        plain_ids: list[Field] = []
+        clipped: list[Difference] = []
+        for at, x, y, place in pair.walker.changes:
+            if type(x) is str and x in certain and evidence.partners[x] == y and not at.rules:
+                both = evidence.on_both_sides
+                if evidence.backward[y] == x and not (both and (x in both or y in both)):
+                    plain_ids.append(at)  # by far the most common difference, settled without the general route
+                    continue
+            outcome = self._value(x, y, Spot(at, pair, evidence, self.runs))
+            if (
+                isinstance(outcome, Outcome)
+                and outcome.name in ("id", "token")
+                and pinning
+                and pinning.holds_steady(at, x, pair)
+            ):
+                outcome = Outcome("value_changed", exact=True)
+            if isinstance(outcome, Rule) or outcome.is_noise:
+                judgement.filter(at, outcome if isinstance(outcome, Rule) else outcome.name)
+                if type(x) is str and ("." in x) != ("." in y) and times.readings(x):
+                    clipped.append(Difference("format_changed", at, x, y, place, pair))
+            else:
+                suspects.append(_difference(outcome, at, x, y, place, pair))
+        for at, count in Counter(plain_ids).items() if plain_ids else ():
+            judgement.noise[at, "token" if at.name.opaque else "id"] += count
+            at.moves = True
+        if len({one.before for one in clipped}) >= _FOR_A_HABIT:  # one time without a fraction may be a round second
+            suspects += [one for one in clipped if not one.field.loose]
+
+    def _value(self, x: Any, y: Any, spot: Spot) -> Outcome | Rule:
+        at = spot.field
+        if at.exact:
+            return values.plainly(x, y)
+        if at.mode and (at.mode.ignore or values.keeps_format(x, y)):
+            return at.mode
+        if at.steps[:1] == (Step.STATUS,) or at.steps == (Step.HEADER, "content-type"):
+            return values.UNEXPLAINED
+        if type_name(x) == "number" == type_name(y):
+            if (rule := at.tolerance_by) and numbers.within(x, y, rule.tolerance or 0):
+                return rule
+            if not rule and float in (type(x), type(y)) and numbers.within(x, y, self.options.settings.tolerance):
+                return Outcome("tolerance")
+        outcome = values.explain(x, y, spot)
+        if outcome.name == "value_changed" and type(x) is str and (similarity := self.options.similarity):
+            is_prose = self.options.semantic and meaning.is_prose(x) and meaning.is_prose(y)
+            if is_prose or at.semantic_by:
+                return meaning.check(x, y, similarity, self.options.settings.semantic)
+        return outcome
+
+    def _shape(self, shape: Shape, pair: Pair, judgement: Judgement, suspects: list[Difference]) -> None:
+        at = shape.field
+        reason: str | Rule | None = None
+        if at.mode and at.mode.volatile and shape.kind in _CONTENT_OF_LISTS:
+            reason = at.mode
+        elif shape.kind == "order_changed":
+            reason = at.unordered_by
+            if not (reason or at.exact) and (
+                found := order.sorted_by_noise(shape, Spot(at, pair, self.evidence, self.runs))
+            ):
+                reason = found.name
+        if reason:
+            judgement.filter(at, reason)
+        else:
+            only_null = (
+                shape.kind.startswith("field_") and shape.before in (None, ABSENT) and shape.after in (None, ABSENT)
+            )
+            suspects.append(Difference(*shape, pair, notice=only_null))
+
+    def _excuse(self, suspect: Difference, control: Control | None, repeats: Repeats | None) -> str | Rule | None:
+        if rule := suspect.field.ignored_by(suspect.kind):
+            return rule
+        if suspect.field.exact:
+            return None
+        if control and control.frees(suspect):
+            return "control"
+        return "varies" if repeats and repeats.explains(suspect) else None
+
+
+def _difference(outcome: Outcome, at: Field, x: Any, y: Any, place: At, pair: Pair) -> Difference:
+    outside: dict[object, str] = {Step.STATUS: "status_changed", Step.HEADER: "header_changed"}
+    kind = outside.get(at.steps[0], outcome.name) if at.steps else outcome.name
+    return Difference(kind, at, x, y, place, pair, outcome.notice, outcome.exact, outcome.score)

@@ -1,0 +1,36 @@
+"""All that a comparison depends on beside the recordings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from flagdiff.bodies.decoder import Decoder
+from flagdiff.model.settings import Rule, Settings
+
+
+@dataclass(frozen=True)
+class Options:
+    settings: Settings
+    raw: bool = False
+    include_chaos: bool = False
+    semantic: bool = False  # for all prose, and not only where a rule asks
+    descriptors: bytes = b""
+    similarity: Callable[[str, str], float] | None = None
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(self.settings.limits, self.descriptors)
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """The user's, and then one for the proof that the flag took effect, which is meant to differ."""
+        if self.raw:
+            return ()
+        proof = self.settings.flag.name
+        return (*self.settings.rule, *([Rule(field=proof, ignore=True)] if proof else []))
+
+    @cached_property
+    def headers(self) -> tuple[str, ...]:
+        """Those to compare beside the media type."""
+        named = dict.fromkeys(name.lower() for name in ("location", *self.settings.headers))
+        return tuple(name for name in named if name != "content-type")

@@ -1,0 +1,75 @@
+"""An exchange as the comparison sees it: its URL taken apart, and what it asked."""
+
+import re
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from flagdiff.bodies.decoder import Decoder
+from flagdiff.model.exchange import Exchange
+from flagdiff.model.values import EMPTY, Place, Text, leaves
+
+_URL = re.compile(r"(?:([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^/?#]*))?([^?#]*)\??([^#]*)", re.DOTALL)
+_READS = {"GET", "HEAD", "OPTIONS", "QUERY"}
+_GRAPHQL = re.compile(r"\s*(query|mutation|subscription|)\s*(\w*)[^{]*\{\s*(\w*)")
+
+
+class Call:
+    def __init__(self, exchange: Exchange, index: int, decoder: Decoder) -> None:
+        self.exchange, self.index, self._decoder = exchange, index, decoder
+        scheme, host, path, query = _URL.findall(exchange.url)[0]
+        self.query: str = query
+        self.scheme: str = scheme.lower()
+        self.host: str = host.lower().removesuffix(":443" if self.scheme == "https://" else ":80")
+        self.path: str = path or "/"
+        self.segments = [unquote(part) for part in self.path.split("/")] if "%" in path else self.path.split("/")
+        self.reads = exchange.method in _READS or (b'"query"' in exchange.request_body and self._graphql[0] == "query")
+        self.writes_before = 0
+
+    @cached_property
+    def sent(self) -> Any:
+        value = self._decoder.request(self.exchange)
+        return "".join(value.lines) if type(value) is Text else value
+
+    @cached_property
+    def asked(self) -> dict[Place, Any]:
+        """The values of the query and the body, by place."""
+        asked: dict[Place, Any] = {}
+        seen: dict[str, int] = {}
+        for name, value in parse_qsl(self.query, keep_blank_values=True, max_num_fields=None):
+            seen[name] = seen.get(name, -1) + 1
+            asked["query", name, seen[name]] = value
+        if self.sent is not EMPTY:
+            asked.update(leaves(self.sent, ("body",)))
+        return asked
+
+    @cached_property
+    def operation(self) -> str:
+        """What tells apart the calls that GraphQL and JSON-RPC send to one path."""
+        if not (self.query or self.exchange.request_body):
+            return ""
+        name = self.asked.get(("body", "operationName")) or self.asked.get(("query", "operationName", 0))
+        if ("body", "jsonrpc") in self.asked:
+            name = self.asked.get(("body", "method"))
+        return str(name or self._graphql[1])
+
+    @cached_property
+    def _graphql(self) -> tuple[str, str]:
+        query = self.asked.get(("body", "query")) or self.asked.get(("query", "query", 0))
+        found = _GRAPHQL.match(query[:2000]) if isinstance(query, str) else None
+        if not found or not (found[1] or found[0].lstrip().startswith("{")):
+            return "", ""
+        return found[1] or "query", found[2] or found[3]
+
+    def response(self) -> Any:
+        """Decoded anew each time: a test can hold more bodies than fit in memory once they are parsed."""
+        return self._decoder.response(self.exchange)
+
+
+def calls_of(exchanges: list[Exchange], decoder: Decoder) -> list[Call]:
+    calls = [Call(exchange, index, decoder) for index, exchange in enumerate(exchanges)]
+    writes = 0
+    for call in calls:
+        call.writes_before = writes
+        writes += not call.reads
+    return calls

@@ -1,0 +1,1 @@
+"""Everything that differs between two bodies, before any of it is judged."""

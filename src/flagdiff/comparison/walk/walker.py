@@ -1,0 +1,222 @@
+"""Walks two decoded bodies side by side. This is the hot loop of a comparison."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from flagdiff.bodies import json_text
+from flagdiff.comparison import sequence
+from flagdiff.comparison.field import Field
+from flagdiff.comparison.pairing.matching import moves_by_itself
+from flagdiff.comparison.walk.lists import Alignment, align
+from flagdiff.model.fields import Step
+from flagdiff.model.values import ABSENT, Text
+from flagdiff.shapes import ids, times
+
+At = tuple[Any, ...]  # (), or (the parent's At, a key or position on the earlier side)
+Change = tuple[Field, Any, Any, At]  # two unequal values; a plain tuple, since there is one for each id
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Shape(NamedTuple):
+    """A difference in what there is, rather than in a value."""
+
+    kind: str
+    field: Field
+    before: Any
+    after: Any
+    at: At
+
+
+def place_of(at: At) -> tuple[str | int, ...]:
+    steps: list[str | int] = []
+    while at:
+        at, step = at
+        steps.append(step)
+    return tuple(reversed(steps))
+
+
+def blurred(line: str) -> str:
+    return ids.blur(times.WITHIN_TEXT.sub("*", line))
+
+
+class Walker:
+    """Collects the differences of one pair of responses."""
+
+    def __init__(
+        self, translate: Callable[[Any, Field], Any], partners: dict[str, str], equal: list[bytes], same: set[str]
+    ) -> None:
+        """`equal` and `same` gather what both sides hold, as JSON and as strings, for the whole test."""
+        self.changes: list[Change] = []
+        self.shapes: list[Shape] = []
+        self.alignments: dict[At, Alignment] = {}  # where items did not simply pair by position
+        self.renamed_keys: dict[At, dict[str, str]] = {}
+        self._deferred: list[tuple[list[Any], list[Any], Field, At]] | None = []
+        self._translate, self._partners, self._equal, self.same = translate, partners, equal, same
+
+    def walk(self, x: Any, y: Any, field: Field, at: At = ()) -> None:
+        kind = type(x)
+        if kind is not type(y):
+            if x != y or kind is bool or type(y) is bool:
+                self.changes.append((field, x, y, at))
+        elif kind is dict:
+            self._object(x, y, field, at)
+        elif kind is list:
+            self._list(x, y, field, at)
+        elif x == y:
+            if kind is str:
+                self.same.add(x)
+        elif kind is Text:
+            self._text(x.lines, y.lines, field)
+        elif not (kind is str and x[:1] in "{[e" and self._within_strings(x, y, field, at)) and (x == x or y == y):
+            self.changes.append((field, x, y, at))
+
+    def finish(self) -> bool:
+        """Lines up any lists of bare ids, now that the rest of the test has said which id is which."""
+        deferred, self._deferred = self._deferred or [], None
+        for a, b, field, at in deferred:
+            self._aligned(a, b, field, at)
+        return bool(deferred)
+
+    def _object(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At) -> None:
+        other, keep = b.get, self.same.add
+        lacks = False
+        for key, x in a.items():
+            y = other(key, ABSENT)
+            if x == y:  # not yet equal: Python holds that true == 1, at any depth
+                kind = type(x)
+                if kind is str:
+                    keep(x)
+                    continue
+                if kind is dict or kind is list:
+                    try:
+                        if (spelled := _encode(x)) == _encode(y):
+                            self._equal.append(spelled)
+                            continue
+                    except (TypeError, ValueError):
+                        pass
+                elif kind is type(y):
+                    continue
+            elif y is ABSENT:
+                lacks = True
+                continue
+            self.walk(x, y, field.children.get(key) or field.child(key), (at, key))
+        if lacks or len(a) != len(b):
+            self._keys(a, b, field, at)
+
+    def _keys(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At) -> None:
+        gone, new = [key for key in a if key not in b], {key: None for key in b if key not in a}
+        renamed = {} if field.exact else self._generated_keys(gone, new, a, b, field)
+        if renamed:
+            self.renamed_keys[at] = renamed
+        generated = field.child(Step.ID)
+        for key, other in renamed.items():
+            self.changes.append((generated, key, other, (at, key)))
+            self.walk(a[key], b[other], generated, (at, key))
+            del new[other]
+        for key in gone:
+            if key not in renamed:
+                named = generated if ids.looks_generated(key) else field.child(key)
+                self.shapes.append(Shape("field_removed", named, a[key], ABSENT, (at, key)))
+        for key in new:
+            named = generated if ids.looks_generated(key) else field.child(key)
+            self.shapes.append(Shape("field_added", named, ABSENT, b[key], (at, key)))
+
+    def _generated_keys(self, gone: list[str], new: dict[str, None], a: Any, b: Any, field: Field) -> dict[str, str]:
+        """A map keyed by ids or times: its entries pair by known ids, and else as a list's items would."""
+        generated = field.child(Step.ID)
+        renamed: dict[str, str] = {}
+        taken: set[str] = set()
+        for key in gone:
+            if (other := self._partners.get(key) or self._translate(key, generated)) in new and other not in taken:
+                renamed[key] = other
+                taken.add(other)
+        left, right = [key for key in gone if key not in renamed], [key for key in new if key not in taken]
+        pairs = list(zip(left, right, strict=False))
+        if not (pairs and all(ids.same_generator(x, y, evidence=False) for x, y in pairs[:3])):
+            left, right = ([key for key in side if moves_by_itself(key)] for side in (left, right))
+        if left and right:
+            found = align([a[key] for key in left], [b[key] for key in right], generated, self._translate)
+            for i, j in (*found.pairs, *zip(found.removed, found.added, strict=False)):
+                renamed[left[i]] = right[j]
+        return renamed
+
+    def _list(self, a: list[Any], b: list[Any], field: Field, at: At) -> None:
+        """Most lists pair by position. That is tried first, and undone if a value turns up in another item."""
+        if len(a) == len(b) and not field.keyed_by:
+            changes, shapes, waiting = len(self.changes), len(self.shapes), len(self._deferred or ())
+            item, walk = field.item, self.walk
+            for index, x in enumerate(a):
+                y = b[index]
+                if type(x) is dict is type(y):
+                    self._object(x, y, item, (at, index))
+                else:
+                    walk(x, y, item, (at, index))
+            if len(a) < 2 and len(self.changes) - changes < 2:
+                return
+            if len(self.shapes) == shapes and (len(self.changes) == changes or self._stayed(changes, a)):
+                return
+            if type(a[0]) is not str or self._deferred is None:
+                found = align(a, b, field, self._translate)
+                if not (found.removed or found.reordered):
+                    return
+            del self.changes[changes:], self.shapes[shapes:], (self._deferred or [])[waiting:]
+        if a and b and type(a[0]) is str and self._deferred is not None:
+            self._deferred.append((a, b, field, at))
+        else:
+            self._aligned(a, b, field, at)
+
+    def _stayed(self, since: int, items: list[Any]) -> bool:
+        """Whether the changes since then are all of values that no other item has, and none is an item's name."""
+        if type(items[0]) is not dict:
+            return False
+        fields, before, after, _ = zip(*self.changes[since:], strict=True)
+        try:
+            if not set(before).isdisjoint(after):
+                return False
+        except TypeError:  # an object or a list changed its type
+            return False
+        if not self._partners.keys().isdisjoint(before) and tuple(map(self._partners.get, before, after)) != after:
+            return False
+        samples = dict(zip(fields, before, strict=True))
+        return all(not field.name.label or field.name.id or moves_by_itself(x) for field, x in samples.items()) and all(
+            type(x) is str and len(x) >= 8 for field, x in samples.items() if field.name.id
+        )
+
+    def _aligned(self, a: list[Any], b: list[Any], field: Field, at: At) -> None:
+        found = self.alignments[at] = align(a, b, field, self._translate)
+        for i, j in found.pairs:
+            self.walk(a[i], b[j], field.item, (at, i))
+        self.shapes += [Shape("item_removed", field, a[i], ABSENT, (at, i)) for i in found.removed]
+        self.shapes += [Shape("item_added", field, ABSENT, b[j], (at, j)) for j in found.added]
+        if found.reordered:
+            self.shapes.append(Shape("order_changed", field, a, b, at))
+
+    def _within_strings(self, x: str, y: str, field: Field, at: At) -> bool:
+        """JSON inside a string is compared as JSON. A JWT's claims are too, and the token is still a change."""
+        if x.startswith("eyJ"):
+            if (a := ids.jwt_claims(x)) and (b := ids.jwt_claims(y)):
+                self.walk(a, b, field, at)
+            return False
+        a, b = json_text.container(x), json_text.container(y)
+        if a is ABSENT or type(a) is not type(b) or field.exact:
+            return False
+        self.walk(a, b, field, at)
+        return True
+
+    def _text(self, a: tuple[str, ...], b: tuple[str, ...], field: Field) -> None:
+        shared = set(a) & set(b)
+        keys_a, keys_b = ([line if line in shared else blurred(line) for line in side] for side in (a, b))
+        pairs = sequence.in_order(keys_a, keys_b)
+        removed: list[int] = []
+        added: list[int] = []
+        for left, right in sequence.gaps(pairs, len(a), len(b)):
+            pairs += zip(left, right, strict=False)
+            removed += left[len(right) :]
+            added += right[len(left) :]
+        self.alignments[()] = Alignment(sorted(pairs), removed, added)
+        self.changes += [(field, a[i], b[j], ((), i)) for i, j in sorted(pairs) if a[i] != b[j]]
+        self.shapes += [Shape("value_changed", field, a[i], ABSENT, ((), i)) for i in removed]
+        self.shapes += [Shape("value_changed", field, ABSENT, b[j], ((), j)) for j in added]

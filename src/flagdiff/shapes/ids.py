@@ -1,0 +1,136 @@
+"""Generated ids and tokens, by their look alone."""
+
+import base64
+import re
+from functools import lru_cache
+from operator import ne
+from typing import Any
+
+from flagdiff.bodies import json_text
+from flagdiff.shapes.randomness import alphabet, odds
+
+UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
+JWT = r"eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*"
+NIL = "00000000-0000-0000-0000-000000000000"
+
+is_uuid = re.compile(UUID).fullmatch
+
+_SORTS = re.compile(
+    rf"(?P<UUID>{UUID})|(?P<upper_case_UUID>{UUID.replace('a-f', 'A-F')})|(?P<JWT>{JWT})"
+    r"|(?=\d*[a-f])(?P<hex>[0-9a-f]{16,})|(?=\d*[A-F])(?P<upper_case_hex>[0-9A-F]{16,})"
+    r"|(?=\d*[A-Z])(?P<ULID>[0-7][0-9A-HJKMNP-TV-Z]{25})",
+    re.ASCII,
+)
+_OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
+_PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
+_PIECES = re.compile(r"[^\W_]+")
+_WORD = re.compile(rf"{JWT}|(?i:{UUID})|[\w-]{{8,}}", re.ASCII)
+
+# Thresholds on `odds`, set so that real words and names almost never pass; tests/test_shapes.py measures both errors.
+_ALONE = 7.0
+_AS_A_PAIR = 6.0
+_WITH_EVIDENCE = -5.0
+
+
+def sort_of(text: str) -> str | None:
+    """The name of a well-known sort of id, which no word or code is mistaken for."""
+    found = _SORTS.fullmatch(text)
+    if not found or len(set(text)) < 4:  # the nil UUID and its like are markers
+        return None
+    name = str(found.lastgroup).replace("_case_", "-case ")
+    return f"{len(text)}-digit {name}" if name.endswith("hex") else name
+
+
+def prefix_of(text: str) -> str:
+    found = _PREFIX.match(text)
+    return found[0] if found else ""
+
+
+@lru_cache(maxsize=1 << 14)
+def looks_generated(text: str) -> bool:
+    """One value, judged alone: an id, or a name with a generated part."""
+    if len(text) < 8:
+        return False
+    if sort_of(text) or any(sort_of(uuid) for uuid in re.findall(UUID, text)):
+        return True
+    if not _OPAQUE.fullmatch(text):
+        return False
+    return any(len(piece) >= 8 and odds(piece) >= _ALONE for piece in (text, *_PIECES.findall(text)))
+
+
+def blur(text: str) -> str:
+    """The text with a star in place of each word that looks generated."""
+    return _WORD.sub(lambda word: "*" if looks_generated(word[0]) else word[0], text)
+
+
+def same_generator(x: str, y: str, *, evidence: bool) -> bool:
+    """Whether two unequal strings are, each as a whole, independent draws of one generator.
+
+    With `evidence` from elsewhere that the field is generated, shorter and less random strings pass.
+    """
+    sort_x, sort_y = sort_of(x), sort_of(y)
+    if sort_x and sort_y:
+        return sort_x == sort_y and (sort_x == "JWT" or _distance(x, y) >= 3)
+    if sort_x or sort_y:  # a short hex string is all digits now and then, and a random one can pass for a ULID
+        other = y if sort_x else x
+        if not (len(x) == len(y) and other.isalnum() and (other.isdigit() or "ULID" in (sort_x, sort_y))):
+            return False
+    if not (_OPAQUE.fullmatch(x) and _OPAQUE.fullmatch(y)):
+        return False
+    if (prefix := prefix_of(x)) and prefix_of(y):
+        if prefix != prefix_of(y):
+            return False
+        x, y = x[len(prefix) :], y[len(prefix) :]
+    return _of_one_build(x, y, evidence=evidence) and _random_enough(x, y, evidence=evidence)
+
+
+def _of_one_build(x: str, y: str, *, evidence: bool) -> bool:
+    short = min(len(x), len(y))
+    if short < (4 if evidence else 8) or abs(len(x) - len(y)) > (short // 5 if short >= 10 else 0):
+        return False
+    if short >= 20 and alphabet(x) != alphabet(y) and x.isalnum() and y.isalnum():
+        return False
+    for a, b in zip(_PIECES.findall(x), _PIECES.findall(y), strict=False):  # parts that say something are data
+        if (a == b and len(a) > 1) or (a != x and _is_word(a) and _is_word(b)):
+            return False
+    return _distance(x, y) >= min(8, short * 0.5)
+
+
+def _random_enough(x: str, y: str, *, evidence: bool) -> bool:
+    if not any(char.isalpha() for char in x + y) or (x.istitle() and y.istitle() and (x + y).isalpha()):
+        return False  # numbers need evidence of their own, and a name in any language is a name
+    if len(x) < 6 and (x + y).isalpha() and alphabet(x + y) != 16:
+        return False
+    both = odds(x) + odds(y)
+    return both >= _WITH_EVIDENCE if evidence else both >= _AS_A_PAIR and min(odds(x), odds(y)) >= _WITH_EVIDENCE
+
+
+def _is_word(piece: str) -> bool:
+    return len(piece) >= 3 and piece.isalpha() and (piece.islower() or piece.isupper()) and odds(piece) < 0
+
+
+def _distance(x: str, y: str) -> int:
+    return sum(map(ne, x, y))
+
+
+def jwt_claims(text: str) -> Any:
+    """A JWT's claims, with its header as `#header`; None for any other text."""
+    if sort_of(text) != "JWT":
+        return None
+    *parts, signature = text.split(".")
+    try:
+        header, claims = (json_text.parse(base64.urlsafe_b64decode(part + "==")) for part in parts)
+    except ValueError:
+        return None
+    return {**claims, "#header": header, "#signed": bool(signature)} if type(claims) is dict else None
+
+
+def from_base64(text: str) -> str | None:
+    """The readable text inside a cursor or a global id."""
+    if len(text) < 8 or not re.fullmatch(r"[\w+/-]+=*", text, re.ASCII):
+        return None
+    try:
+        inner = base64.b64decode(text.rstrip("=") + "==", altchars=b"-_").decode("ascii")
+    except ValueError:
+        return None
+    return inner if inner.isprintable() else None

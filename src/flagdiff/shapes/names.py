@@ -1,0 +1,52 @@
+"""What a key's name suggests about its value. A name is evidence beside the value's look, never enough alone."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from flagdiff.model.fields import words
+
+_ID = {"id", "ids", "uuid", "uuids", "guid", "uid", "pk", "oid", "sid", "jti", "sub"}
+_OPAQUE = {"token", "nonce", "etag", "hash", "secret", "signature", "sig", "cursor", "csrf", "xsrf", "salt", "digest"}
+_OPAQUE |= {"trace", "span", "checksum", "session", "rev", "csrfmiddlewaretoken", "traceparent"}
+_DATA = {"sku", "isbn", "asin", "ean", "gtin", "upc", "mpn", "iban", "bic", "swift", "vin", "isin", "cusip", "plate"}
+_DATA |= {"color", "colour", "zip", "postcode", "postal", "phone", "model", "passport", "licence", "license"}
+_LABEL = {"key", "code", "slug", "name", "title", "email", "username", "path", "url", "number", "label"}
+_ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "member", "customer", "sender", "recipient"}
+_MOMENT = re.compile(r"\b(at|on|time|times|date|ts|timestamp|exp|nbf|iat|until|expir\w+|deadline|due|reset)\b")
+_STOPWATCH = re.compile(r"\b(took|elapsed|latency|duration|runtime|time|timing|ms|millis|secs?|seconds)\b")
+
+
+class Name(NamedTuple):
+    id: bool  # id, userId, order_ids
+    own_id: bool  # the id of the object that holds it
+    entity: str  # the word that says whose id it is, in the singular
+    role: bool  # holds another entity's id without saying so: owner
+    opaque: bool  # token, etag, traceId
+    data: bool  # a code that only looks random: sku, iban
+    label: bool  # may tell a list's items apart
+    moment: bool
+    stopwatch: bool
+
+
+def singular(word: str) -> str:
+    return re.sub(r"(ies|y|es|e|s)$", "", word.lower())
+
+
+@lru_cache(maxsize=1 << 12)
+def name_of(key: str) -> Name:
+    parts = words(key) or [""]
+    rest = [part for part in parts if part not in _ID]
+    is_id, spaced = parts[-1] in _ID, " ".join(parts)
+    data = not _DATA.isdisjoint(parts) and not is_id
+    return Name(
+        id=is_id,
+        own_id=is_id and not rest,
+        entity=singular(rest[-1]) if rest else "",
+        role=bool(rest) and rest[-1].removesuffix("s") in _ROLE,
+        opaque=not _OPAQUE.isdisjoint(parts) and not (is_id and "session" in parts),
+        data=data,
+        label=is_id or parts[-1] in _LABEL or parts[-1] == "sku",
+        moment=bool(_MOMENT.search(spaced)),
+        stopwatch=bool(_STOPWATCH.search(spaced)),
+    )

@@ -1,0 +1,105 @@
+"""Credentials, by name and by look, and the one place that masks them."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from flagdiff.model.fields import words
+from flagdiff.shapes.ids import JWT
+
+MASKED = "<masked>"
+
+_SECRET_NAME = re.compile(
+    r"\b(pass(word|wd|phrase|code)s?|pwd|secrets?|credentials?|authorization|cookies?|apikey|csrf\w*|xsrf)\b"
+    r"|\b(api|access|private|secret|signing|auth|session|license|subscription|encryption|master|token) keys?\b"
+    r"|\b(\w*token|jwt|bearer|signature|sig|otp|totp|pin|cvv|cvc|ssn|pass|j?sessionid|phpsessid|sid)$"
+    r"|\b(card number|code verifier|(auth|recovery|backup|verification|reset) codes?)$"
+)
+_SECRET_UNLESS_AN_OBJECT = {"auth", "session", "tokens", "x auth", "x session id"}
+_SECRET_IN_URLS = {"key", "code"}
+
+LOOKS = {
+    "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?",
+    "a JWT": JWT,
+    "an AWS key id": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
+    "an API key": r"\b(?:[sr]k_(?:live|test)_|sk-|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)[\w-]{16,}",
+    "a password hash": r"\$(?:2[aby]|argon2\w*|scrypt)\$[\w$./+=,]{20,}|\bpbkdf2_\w+\$[\w$/+=]{20,}",
+    "a password in a URL": r"(?<=://)[^\s/:@\"']{0,200}:[^\s/@\"']{1,200}(?=@)",
+}
+_LOOK = re.compile("|".join([*LOOKS.values(), r"(?:(?<=Bearer )|(?<=Basic ))(?![a-z]+\b)[\w+/=.~-]{8,}"]))
+CARD = re.compile(r"(?<![\w.-])(?:4\d|5[1-5]|3[47]|6[05])\d\d(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-]|\.\d)")
+
+# A name and its value inside text: a=b, "a": "b", a: b, <a>b</a>, and name="a" value="b".
+_NAME = re.compile(r"""(?<![\w.-])([\w.-]{2,60})(?:\\?"\s(?:value|content)=|\\?["']?\s?[:=]\s?|>)""")
+_VALUE = re.compile(r"""(\\?["'])(.*?)(?:(?<!\\)\1|$)|((?:Bearer |Basic )?[^\s&;,<>"']+)""")
+
+
+def is_card(digits: str) -> bool:
+    """Luhn's check."""
+    numbers = [int(char) for char in reversed(digits) if char.isdigit()]
+    return (sum(numbers[::2]) + sum(sum(divmod(number * 2, 10)) for number in numbers[1::2])) % 10 == 0
+
+
+@lru_cache(maxsize=1 << 12)
+def _spaced(name: str) -> str:
+    return " ".join(words(name))
+
+
+class Mask:
+    """`names` are the user's own; `known` are credentials that the test sent, masked wherever they turn up."""
+
+    def __init__(self, names: Iterable[str] = (), known: Iterable[str] = ()) -> None:
+        self._names = {_spaced(name.rpartition(".")[2]) or name for name in names}
+        spellings = {
+            spell(secret.encode(errors="replace"))
+            for secret in known
+            if len(secret) >= 6
+            for spell in (bytes.decode, quote, quote_plus)
+        }
+        self._known = sorted(spellings, key=lambda secret: (-len(secret), secret))
+
+    def is_secret(self, name: str, *, scalar: bool = True) -> bool:
+        spaced = _spaced(name)
+        if (spaced or name) in self._names or (scalar and spaced in _SECRET_UNLESS_AN_OBJECT):
+            return True
+        return _SECRET_NAME.search(spaced) is not None
+
+    def is_secret_in_url(self, name: str) -> bool:
+        return name in _SECRET_IN_URLS or self.is_secret(name)
+
+    def value(self, value: Any, *, secret: bool = False) -> Any:
+        """A JSON value that is safe to show. Everything below a secret key is secret."""
+        if type(value) is dict:
+            named = value.get("name", value.get("key"))  # {"name": "Authorization", "value": "..."}
+            holds_secret = isinstance(named, str) and self.is_secret(named)
+            return {
+                self.text(key): self.value(
+                    inner,
+                    secret=secret
+                    or self.is_secret(key, scalar=type(inner) is not dict)
+                    or (holds_secret and key == "value"),
+                )
+                for key, inner in value.items()
+            }
+        if type(value) is list:
+            return [self.value(inner, secret=secret) for inner in value]
+        if value is None or value == "" or type(value) is bool:
+            return value
+        return MASKED if secret else self.text(value) if type(value) is str else value
+
+    def text(self, text: str) -> str:
+        text = text.encode(errors="backslashreplace").decode()
+        for secret in self._known:
+            text = text.replace(secret, MASKED)
+        text = CARD.sub(lambda card: MASKED if is_card(card[0]) else card[0], _LOOK.sub(MASKED, text))
+        kept, at = [], 0
+        for name in _NAME.finditer(text):
+            in_url = name[1] in _SECRET_IN_URLS and text[name.start() - 1 : name.start()] in ("?", "&")
+            if name.start() < at or not (in_url or self.is_secret(name[1])):
+                continue
+            if (value := _VALUE.match(text, name.end())) and value[group := 2 if value[1] else 3]:
+                kept += [text[at : value.start(group)], MASKED]
+                at = value.end(group)
+        return "".join([*kept, text[at:]])

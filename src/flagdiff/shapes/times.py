@@ -1,0 +1,106 @@
+"""Dates and times in their common spellings."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+HOUR, DAY = 3600, 86400
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?P<month>(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}})\.?"
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
+_YEAR = r"(?P<year>[12]\d{3})"
+_FRACTION = r"(?P<fraction>[.,]\d{1,9})?"
+_HALF = r"(?:[ \u202f]?(?P<half>[APap])\.?[Mm]\b\.?)?"
+_TIME = rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?{_HALF}"
+_ZONE = (
+    r"(?P<zone>(?:Z| ?(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?(?!\d)(?: [A-Z]{3,5}\b| \([A-Za-z ]+\))?| (?:[A-Z]{1,3}T|UTC)\b)"
+    r"(?:\[[\w/]+\])?)?"
+)
+_THEN_TIME = rf"(?:(?:T|,? | at |:){_TIME}{_ZONE})?"
+
+_SPELLINGS = (
+    rf"{_YEAR}-?(?P<month>\d\d)-?(?P<day>\d\d)[T_-]?(?P<hour>\d\d)-?(?P<minute>\d\d)-?(?P<second>\d\d){_FRACTION}{_ZONE}",
+    rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_THEN_TIME}",
+    rf"(?P<day>\d\d?)[-/.](?P<either>\d\d?)[-/.]{_YEAR}{_THEN_TIME}",
+    rf"{_WEEKDAY}(?P<day>\d\d?)[ /-]{_MONTH}[ /-]{_YEAR}{_THEN_TIME}",
+    rf"{_WEEKDAY}{_MONTH}  ?(?P<day>\d\d?) {_TIME}{_ZONE} {_YEAR}",
+    rf"{_WEEKDAY}{_MONTH} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}{_THEN_TIME}",
+    rf"(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d){_FRACTION}{_HALF}{_ZONE}",
+    r"(?P<year>20\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?![A-Za-z])",
+)
+_READERS = [re.compile(spelling, re.ASCII) for spelling in _SPELLINGS]
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d|)", re.ASCII)
+
+# One capturing group, so that `split` gives text and times in turn.
+WITHIN_TEXT = re.compile(
+    r"(?<![0-9A-Za-z])(" + "|".join(re.sub(r"\?P<\w+>", "?:", spelling) for spelling in _SPELLINGS) + r")(?!\d)",
+    re.ASCII,
+)
+
+
+class Stamp(NamedTuple):
+    instant: float  # seconds since the epoch, taking a time without a zone as UTC; since midnight if `dated` is false
+    spelling: str  # without its digits, its fraction and its zone
+    zone: str = ""
+    dated: bool = True
+
+
+@lru_cache(maxsize=1 << 12)
+def readings(text: str) -> tuple[Stamp, ...]:
+    """Nothing for a text that is no time, and two readings for one like 03/04/2026."""
+    if not 7 <= len(text) <= 80:
+        return ()
+    try:
+        if iso := _ISO.fullmatch(text):
+            moment = datetime.fromisoformat(text if iso[2] else text + "Z")
+            return (Stamp(moment.timestamp(), f"9-9-9{iso[1]}9:9:9", iso[2]),)
+    except ValueError:
+        return ()
+    for reader in _READERS:
+        if found := reader.fullmatch(text):
+            parts = found.groupdict()
+            if not (either := parts.get("either")):
+                return _stamp(found, parts, "")
+            day_first = _stamp(found, {**parts, "month": either}, " day first")
+            return day_first + _stamp(found, {**parts, "month": parts["day"], "day": either}, " month first")
+    return ()
+
+
+def _stamp(found: re.Match[str], parts: dict[str, str], order: str) -> tuple[Stamp, ...]:
+    month = parts.get("month") or "1"
+    hour, minute, second = (int(parts.get(name) or 0) for name in ("hour", "minute", "second"))
+    if half := parts.get("half"):
+        hour = hour % 12 + (12 if half in "Pp" else 0)
+    zone, fraction = parts.get("zone") or "", parts.get("fraction") or ""
+    try:
+        number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+        moment = datetime(int(parts.get("year", 1970)), number, int(parts.get("day", 1)), hour, minute, second, 0, UTC)
+    except ValueError:
+        return ()
+    offset = re.search(r"([+-])(\d\d):?(\d\d)?", zone)
+    ahead = int(offset[1] + "1") * (int(offset[2]) * HOUR + int(offset[3] or 0) * 60) if offset else 0
+    spelling = found.string
+    for name in ("zone", "fraction"):
+        if parts.get(name):
+            spelling = spelling[: found.start(name)] + spelling[found.end(name) :]
+    spelling = re.sub(r"\s+", " ", re.sub(r"[A-Za-z]{2,}\.?|[ap]\.m\.", "w", re.sub(r"\d+", "9", spelling)))
+    instant = moment.timestamp() + float("0." + fraction[1:]) - ahead
+    return (Stamp(instant, spelling + order, zone.strip(), "year" in parts),)
+
+
+def from_epoch(number: float) -> Stamp | None:
+    """A number as a time between 2001 and 2100, in whichever unit makes it one."""
+    for unit, scale in (("s", 1), ("ms", 10**3), ("µs", 10**6), ("ns", 10**9)):
+        if 10**9 * scale <= number < 41 * 10**8 * scale:
+            return Stamp(number / scale, f"epoch {unit}", "Z")
+    return None
+
+
+def of_value(value: object) -> tuple[Stamp, ...]:
+    if isinstance(value, str):
+        if (stamps := readings(value)) or not re.fullmatch(r"\d{10,19}(\.\d{1,9})?", value, re.ASCII):
+            return stamps
+        value = float(value)
+    return (stamp,) if isinstance(value, int | float) and (stamp := from_epoch(value)) else ()
