@@ -1,0 +1,43 @@
+# Each target makes the environment that it needs from the pins in requirements/.
+PYTHON ?= python3
+RUN := .venv/bin
+DEV := .venv-dev/bin
+EXAMPLE := examples/bikeshare/recordings
+
+.PHONY: demo test lint types check format pins
+
+demo: .venv/ready ## Compare the example's two runs, and write the reports to build/demo
+	$(RUN)/flagdiff compare $(EXAMPLE)/off $(EXAMPLE)/on --out build/demo; test $$? -eq 1
+	@echo "The gate failed, as it should: the example has three migration bugs. Open build/demo/report.html."
+
+test: .venv-dev/ready
+	PATH="$(CURDIR)/$(DEV):$$PATH" pytest -q -n auto
+
+lint: .venv-dev/ready
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/lint-imports
+
+types: .venv-dev/ready
+	$(DEV)/mypy
+
+check: lint types test
+
+format: .venv-dev/ready
+	$(DEV)/ruff check --fix-only .
+	$(DEV)/ruff format .
+
+pins: ## Resolve requirements/ again; needs uv
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/run.txt
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+		--all-extras --group dev -c requirements/run.txt -o requirements/dev.txt
+
+.venv/ready: requirements/run.txt pyproject.toml
+.venv-dev/ready: requirements/dev.txt pyproject.toml
+.venv/ready .venv-dev/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $(filter requirements/%,$^)
+	$(@D)/bin/pip install --quiet --no-deps --editable .
+	touch $@
+
+-include mk/*.mk

@@ -1,0 +1,1 @@
+"""From findings to a verdict: joining parts, applying the baseline, and deciding. Pure."""

@@ -1,0 +1,150 @@
+"""Joins the comparisons of separate tests, whether from two cores or from two shards."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.report import Comparison, Endpoint, Finding, Fixed, Noise, Report, Route, Row, RuleUse, Run, Stats
+
+K = TypeVar("K")
+
+MOST_VIEWS = 500
+
+
+class Joiner:
+    """The order in which parts are added changes nothing but which views are kept."""
+
+    def __init__(self, before: str, after: str) -> None:
+        self._labels = before, after
+        self._endpoints: list[Endpoint] = []
+        self._findings: list[Finding] = []
+        self._resolved: list[Finding] = []
+        self._fixed: dict[str, Fixed] = {}
+        self._notes: set[str] = set()
+        self._views: dict[str, list[Row]] = {}
+        self._noise: Counter[tuple[str, str, str | None, str]] = Counter()
+        self._rules: dict[str, RuleUse] = {}
+        self._left_out: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+        self._routes: dict[tuple[str, str], list[tuple[Counter[str], Counter[float]]]] = {}
+
+    def add(self, part: Comparison) -> None:
+        self._endpoints += part.endpoints
+        self._findings += part.findings
+        self._resolved += part.resolved
+        self._fixed.update((entry.id, entry) for entry in part.fixed)
+        self._notes.update(part.notes)
+        self._views.update(list(part.views.items())[: max(MOST_VIEWS - len(self._views), 0)])
+        self._left_out.update(part.left_out)
+        self._counts.update(paired=part.paired, compared=part.compared, flag_differs=part.flag_differs)
+        for noise in part.noise:
+            self._noise[noise.method, noise.path, noise.field, noise.reason] += noise.count
+        for use in part.rules:
+            so_far = self._rules.get(use.rule, RuleUse(use.rule, False, 0))
+            self._rules[use.rule] = RuleUse(use.rule, so_far.matched or use.matched, so_far.hidden + use.hidden)
+        for route in part.routes:
+            sides = self._routes.setdefault((route.path, route.method), [(Counter(), Counter()) for _ in range(2)])
+            for (statuses, durations), stats in zip(sides, (route.before, route.after), strict=True):
+                statuses.update(stats.statuses)
+                durations.update(stats.durations)
+
+    def result(self) -> Comparison:
+        routes = []
+        for (path, method), sides in sorted(self._routes.items()):
+            before, after = (_stats(*side) for side in sides)
+            new = [status for status in after.statuses if _is_error(status, 400) and status not in before.statuses]
+            routes.append(Route(method, path, before, after, new))
+        totals = [_total([route.before for route in routes]), _total([route.after for route in routes])]
+        occurring = {finding.accepted.id for finding in self._findings if finding.accepted}
+        noise = sorted(self._noise.items(), key=lambda item: (item[0][1], item[0][0], item[0][2] or "", item[0][3]))
+        return Comparison(
+            before=self._labels[0],
+            after=self._labels[1],
+            endpoints=sorted(
+                self._endpoints, key=lambda one: (one.test, one.path, one.method, one.host, one.direction)
+            ),
+            findings=sorted(self._findings, key=lambda finding: finding.rank),
+            fixed=[entry for name, entry in sorted(self._fixed.items()) if name not in occurring],
+            resolved=sorted(self._resolved, key=lambda finding: finding.rank),
+            noise=[Noise(*key, count) for key, count in noise],
+            rules=list(self._rules.values()),
+            left_out=dict(sorted(self._left_out.items())),
+            paired=self._counts["paired"],
+            compared=self._counts["compared"],
+            flag_differs=self._counts["flag_differs"],
+            before_stats=totals[0],
+            after_stats=totals[1],
+            routes=routes,
+            notes=sorted(self._notes),
+            views=dict(sorted(self._views.items())),
+        )
+
+
+def join_reports(reports: Mapping[str, Report]) -> Report:
+    """Shards' reports, by name, as one that is still to be decided. The first one's labels stand for all."""
+    (first_name, first), *others = reports.items()
+    seen = {tuple(run.digest for run in first.runs): first_name}
+    for name, report in others:
+        if len(report.runs) != len(first.runs):
+            raise FlagdiffError(f"{name}: compares {len(report.runs)} runs, and {first_name} {len(first.runs)}")
+        if (labels := [run.label for run in report.runs]) != (ours := [run.label for run in first.runs]) and set(
+            labels
+        ) == set(ours):
+            raise FlagdiffError(f"{name}: has its runs in another order than {first_name}")
+        if (twin := seen.setdefault(tuple(run.digest for run in report.runs), name)) != name:
+            raise FlagdiffError(f"{name}: is of the same recordings as {twin}, so a shard is missing")
+    comparisons = []
+    for parts in zip(*(report.comparisons for report in reports.values()), strict=True):
+        joiner = Joiner(parts[0].before, parts[0].after)
+        for part in parts:
+            joiner.add(part)
+        comparisons.append(joiner.result())
+    runs = [_joined_run(parts) for parts in zip(*(report.runs for report in reports.values()), strict=True)]
+    controls = [_joined_run(parts) for parts in zip(*(report.controls for report in reports.values()), strict=False)]
+    return replace(first, runs=runs, controls=controls, comparisons=comparisons)
+
+
+def _joined_run(parts: tuple[Run, ...]) -> Run:
+    return Run(
+        label=parts[0].label,
+        exchanges=sum(part.exchanges for part in parts),
+        responses=sum(part.responses for part in parts),
+        tests=sum(part.tests for part in parts),
+        digest=f"{sum(int(part.digest or '0', 16) for part in parts) % 16**16:016x}",
+        skipped=dict(sorted(_sum(part.skipped for part in parts).items())),
+        problems=sorted(problem for part in parts for problem in part.problems),
+    )
+
+
+def _sum(counts: Iterable[Mapping[K, int]]) -> Counter[K]:
+    total: Counter[K] = Counter()
+    for some in counts:
+        total.update(some)
+    return total
+
+
+def _total(parts: list[Stats]) -> Stats:
+    return _stats(_sum(part.statuses for part in parts), _sum(part.durations for part in parts))
+
+
+def _is_error(status: str, lowest: int) -> bool:
+    return not status.isdecimal() or not 0 < int(status) < lowest
+
+
+def _stats(statuses: Counter[str], durations: Counter[float]) -> Stats:
+    calls, samples = statuses.total(), durations.total()
+    errors = sum(count for status, count in statuses.items() if _is_error(status, 500))
+    histogram = dict(sorted(durations.items()))
+    p50, p95, p99 = (_percentile(histogram, samples * share / 100) for share in (50, 95, 99))
+    rate = round(errors / calls, 4) if calls else 0.0
+    return Stats(calls, errors, rate, samples, p50, p95, p99, dict(sorted(statuses.items())), histogram)
+
+
+def _percentile(histogram: dict[float, int], rank: float) -> float | None:
+    for ms, count in histogram.items():
+        if (rank := rank - count) <= 0:
+            return ms
+    return None

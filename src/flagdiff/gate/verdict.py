@@ -1,0 +1,127 @@
+"""The summary, the causes and the verdict, all derived from what a report already holds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from flagdiff.model.kinds import KINDS
+from flagdiff.model.report import Cause, Comparison, FailOn, Finding, Report, Summary
+
+
+def fails(finding: Finding, fail_on: FailOn) -> bool:
+    return finding.blocking and (fail_on == "any" or (fail_on == "new" and finding.state == "new"))
+
+
+def decide(report: Report) -> Report:
+    report = replace(report, comparisons=[_summarised(comparison) for comparison in report.comparisons])
+    failing = any(fails(finding, report.gate.fail_on) for finding in report.findings)
+    errors, thin = list(_errors(report)), list(_too_little(report))
+    if not failing:  # a finding that fails the gate is a verdict, however little else was compared
+        errors, thin = errors or thin, []
+    verdict = "error" if errors else "fail" if failing else "pass"
+    return replace(report, verdict=verdict, errors=errors, warnings=[*thin, *dict.fromkeys(_warnings(report))])
+
+
+def refuse(report: Report, why: str) -> Report:
+    """The report without a verdict, for a reason that its caller knows."""
+    return replace(report, verdict="error", errors=[*report.errors, why])
+
+
+def same_recordings(report: Report) -> Iterator[str]:
+    digests = {run.label: run.digest for run in report.runs}
+    for comparison in report.comparisons:
+        if digests[comparison.before] == digests[comparison.after]:
+            yield f"{comparison.before} and {comparison.after} are the same recording, so nothing can differ"
+
+
+def _errors(report: Report) -> Iterator[str]:
+    for run in (*report.runs, *report.controls):
+        yield from run.problems
+    if silent := [run.label for run in (*report.runs, *report.controls) if not run.responses]:
+        yield f"{' and '.join(silent)}: the recording holds no responses"
+        return
+    for comparison in report.comparisons:
+        pair = f"{comparison.before} and {comparison.after}"
+        if not (comparison.paired or comparison.summary.match):
+            yield f"{pair}: {_why_nothing_pairs(comparison)}"
+        elif report.gate.flag and not comparison.flag_differs:
+            yield f"{pair}: {report.gate.flag} differs in no response, so the flag may not have taken effect"
+
+
+def _why_nothing_pairs(comparison: Comparison) -> str:
+    left_out = "; ".join(f"{count} {why}" for why, count in comparison.left_out.items())
+    if any("chaos" in why for why in comparison.left_out):
+        return f"nothing is left to compare ({left_out}); --include-chaos-affected takes those in"
+    if comparison.summary.missing:
+        return "no call of one run pairs with a call of the other; are they recordings of the same tests?"
+    if any("pages" in why for why in comparison.left_out):
+        return "there are only a page's assets, and no API calls; `page_assets = true` in the settings compares those"
+    return f"nothing is left to compare ({left_out})"
+
+
+def _too_little(report: Report) -> Iterator[str]:
+    for one in report.comparisons:
+        if one.paired and (one.compared / one.paired < report.gate.min_compared or not one.compared):
+            notes = Counter(endpoint.note for endpoint in one.endpoints if endpoint.verdict == "UNCOMPARED")
+            why = "".join(f": {note}" for note, _ in notes.most_common(1))
+            yield (
+                f"{one.before} and {one.after}: only {one.compared} of {one.paired} bodies could be compared, "
+                f"and min_compared is {report.gate.min_compared:g}{why}"
+            )
+
+
+def _warnings(report: Report) -> Iterator[str]:
+    yield from same_recordings(report)
+    for control in report.controls:
+        for run in report.runs:
+            if control.digest == run.digest:
+                yield f"the control {control.label} is the same recording as {run.label}; record the first run again"
+    for run in report.runs:
+        yield from (
+            f"{run.label}: skipped {count} {why}" for why, count in run.skipped.items() if why.startswith("links")
+        )
+    matched = {use.rule for comparison in report.comparisons for use in comparison.rules if use.matched}
+    for comparison in report.comparisons:
+        yield from comparison.notes
+        if comparison.summary.match and not comparison.paired:
+            yield "there are no API calls to compare, so only the statuses of page loads were"
+        yield from (f"a rule matched nothing: {use.rule}" for use in comparison.rules if use.rule not in matched)
+        yield from (f"left out {count} {why}" for why, count in comparison.left_out.items() if "did not record" in why)
+
+
+def _summarised(comparison: Comparison) -> Comparison:
+    verdicts = Counter(endpoint.verdict for endpoint in comparison.endpoints)
+    states = Counter(finding.state if finding.blocking else "notice" for finding in comparison.findings)
+    summary = Summary(
+        endpoints=len(comparison.endpoints),
+        match=verdicts["MATCH"],
+        mismatch=verdicts["MISMATCH"],
+        missing=verdicts["MISSING"],
+        uncompared=verdicts["UNCOMPARED"],
+        new=states["new"],
+        known=states["known"],
+        fixed=len(comparison.fixed),
+        notices=states["notice"],
+    )
+    return replace(comparison, summary=summary, causes=_causes(comparison.findings))
+
+
+def _causes(findings: list[Finding]) -> list[Cause]:
+    """A specific cause gathers its findings from every field. Plain words for a kind gather only one field's."""
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        plain = finding.cause == KINDS[finding.kind].phrase or finding.field is None
+        place = finding.path if finding.field == ":body" else finding.subject
+        groups[finding.state, finding.blocking, finding.cause, place if plain else None].append(finding)
+    return [
+        Cause(
+            subjects=list(dict.fromkeys(finding.subject for finding in group)),
+            cause=group[0].cause,
+            state=group[0].state,
+            blocking=group[0].blocking,
+            endpoints=len({(one.test, one.method, one.path, one.host, one.direction) for one in group}),
+            findings=[finding.id for finding in group],
+        )
+        for group in groups.values()
+    ]

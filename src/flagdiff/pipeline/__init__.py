@@ -1,0 +1,1 @@
+"""Wires reading, comparing and the gate together. Every front door goes through `api`."""

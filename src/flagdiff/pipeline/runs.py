@@ -1,0 +1,143 @@
+"""From the runs that a user names to one job for each test."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.exchange import NO_RESPONSE, Recording
+from flagdiff.model.report import Run
+from flagdiff.model.settings import Limits
+from flagdiff.pipeline.workers import Context, Workers
+from flagdiff.readers import formats, plan
+from flagdiff.readers.files import File
+from flagdiff.readers.index import RunIndex, index_run
+from flagdiff.readers.survey import Part, Survey
+
+StrPath = str | os.PathLike[str]
+RunSource = StrPath | tuple[str, StrPath | Sequence[StrPath]]
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
+
+FILES_A_BATCH, TESTS_A_BATCH = 100, 20
+
+
+class Source(NamedTuple):
+    label: str
+    paths: list[Path]
+
+
+class Job(NamedTuple):
+    test: str
+    parts: list[list[Part]]  # for each run
+    spans: list[tuple[float, float]]
+    damaged: set[int]  # runs in which a file of this test's name could not be read
+
+
+def sources_of(runs: Sequence[RunSource]) -> list[Source]:
+    """A label defaults to the path's name, lengthened where two would be the same."""
+    given = [_source(run) for run in runs]
+    if twice := [label for label, count in Counter(label for label, _ in given if label).items() if count > 1]:
+        raise FlagdiffError(f'two runs have the label "{twice[0]}"')
+    names = {
+        at: Path(os.path.normpath(paths[0].absolute())).parts[1:]
+        for at, (label, paths) in enumerate(given)
+        if not label
+    }
+    labels = [label for label, _ in given]
+    for at, parts in names.items():
+        rivals = [other for other in names.values() if other != parts]
+        size = next(
+            (size for size in range(1, len(parts)) if all(other[-size:] != parts[-size:] for other in rivals)),
+            len(parts),
+        )
+        name = "/".join(parts[-size:]) or "/"
+        labels[at] = next(
+            label for label in (name, *(f"{name} ({copy})" for copy in range(2, len(given) + 2))) if label not in labels
+        )
+    return [Source(label, paths) for label, (_, paths) in zip(labels, given, strict=True)]
+
+
+def _source(run: RunSource) -> Source:
+    if isinstance(run, tuple):
+        label, paths = run
+        if not (listed := [paths] if isinstance(paths, str | os.PathLike) else list(paths)):
+            raise FlagdiffError(f"{label}: no path is given")
+        return Source(label, [Path(path) for path in listed])
+    if isinstance(run, str):
+        label, is_labelled, path = run.partition("=")
+        if is_labelled and not os.path.exists(run) and not Path(label).parent.name:  # noqa: PTH110 - never raises
+            run = path
+        else:
+            label = ""
+        if not run:
+            raise FlagdiffError(f"{label or 'a run'}: the path is empty")
+        return Source(label, [Path(run)])
+    return Source("", [Path(run)])
+
+
+def survey(
+    sources: list[Source], limits: Limits, workers: Workers, progress: Progress
+) -> tuple[list[RunIndex], list[Job]]:
+    def surveyor(label: str, files: list[File]) -> Iterator[Survey]:
+        for done, batch in enumerate(workers.map(_survey_batch, files, FILES_A_BATCH), 1):
+            progress(f"reading {label}", min(done * FILES_A_BATCH, len(files)), len(files))
+            yield from batch
+
+    runs = [index_run(label, paths, limits, partial(surveyor, label)) for label, paths in sources]
+    plans, spans = plan.plan(runs), [run.span for run in runs]
+    jobs = []
+    for test in sorted({test for tests in plans for test in tests}):
+        parts = [tests.get(test, []) for tests in plans]
+        names = {part.file.name for some in parts for part in some}
+        jobs.append(Job(test, parts, spans, {at for at, run in enumerate(runs) if not names.isdisjoint(run.problems)}))
+    return runs, jobs
+
+
+def _survey_batch(context: Context, files: Sequence[File]) -> list[Survey]:
+    return [formats.survey(context.store, file) for file in files]
+
+
+class Census:
+    """What was read of each run, by the run's position."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[tuple[int, str]] = Counter()
+        self.problems: set[tuple[int, str]] = set()
+
+    def update(self, other: "Census") -> None:
+        self.counts.update(other.counts)
+        self.problems |= other.problems
+
+    def describe(self, indexes: list[RunIndex]) -> list[Run]:
+        return [
+            Run(
+                label=index.label,
+                exchanges=self.counts[at, "exchanges"],
+                responses=self.counts[at, "responses"],
+                tests=self.counts[at, "tests"],
+                digest=index.digest,
+                skipped=dict(sorted(index.skipped.items())),
+                problems=sorted({*index.problems.values(), *(problem for run, problem in self.problems if run == at)}),
+            )
+            for at, index in enumerate(indexes)
+        ]
+
+
+def load(context: Context, job: Job, census: Census) -> tuple[list[Recording], set[int]]:
+    """A test's recording in each run, and the runs in which it is damaged."""
+    recordings, damaged = [], set(job.damaged)
+    for at, (parts, span) in enumerate(zip(job.parts, job.spans, strict=True)):
+        try:
+            exchanges = formats.read(context.store, parts, assets=context.options.settings.page_assets)
+        except formats.Damaged as error:
+            exchanges = []
+            damaged.add(at)
+            census.problems.add((at, str(error)))
+        census.counts[at, "tests"] += bool(exchanges)
+        census.counts[at, "exchanges"] += len(exchanges)
+        census.counts[at, "responses"] += sum(exchange.status != NO_RESPONSE for exchange in exchanges)
+        recordings.append(Recording(exchanges, *span))
+    return recordings, damaged

@@ -1,0 +1,84 @@
+"""Runs batches of work on all cores, and hands the results back in order."""
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from flagdiff.comparison.options import Options
+from flagdiff.errors import FlagdiffError
+from flagdiff.readers.files import Store
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_WORTH_PROCESSES = 3  # batches
+
+
+class Context(NamedTuple):
+    """Each process has its own, since open archives cannot be shared."""
+
+    store: Store
+    options: Options
+
+
+_context: Context
+
+
+def _start(options: Options) -> None:
+    global _context
+    _context = Context(Store(options.settings.limits), options)
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)  # parsed bodies hold no cycles, and are freed long before a collection is due
+
+
+def _run(work: Callable[[Context, Sequence[T]], R], batch: Sequence[T]) -> R:
+    return work(_context, batch)
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+class Workers:
+    """With `jobs` None, uses all cores only where that asks nothing of the calling program."""
+
+    def __init__(self, options: Options, jobs: int | None) -> None:
+        self._jobs = 1 if options.similarity else jobs or (all_cores() if _can_fork() else 1)
+        self._local = Context(Store(options.settings.limits), options)
+        self._pool: Executor | None = None
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._local.store.close()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Context, Sequence[T]], R], items: Sequence[T], size: int) -> Iterator[R]:
+        """The batches do not depend on the number of cores, so neither do the results."""
+        batches = [items[start : start + size] for start in range(0, len(items), size)]
+        if self._jobs == 1 or len(batches) < _WORTH_PROCESSES:
+            yield from (work(self._local, batch) for batch in batches)
+            return
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        if self._pool is None:
+            context = get_context("fork" if _can_fork() else "spawn")
+            self._pool = ProcessPoolExecutor(self._jobs, context, _start, (self._local.options,))
+        try:
+            yield from self._pool.map(partial(_run, work), batches)
+        except BrokenProcessPool:
+            raise FlagdiffError("a worker process was killed, probably for lack of memory; try --jobs 1") from None

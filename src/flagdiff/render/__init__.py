@@ -1,0 +1,1 @@
+"""Reports to text. Recorded text passes through `escape` on its way into every format."""

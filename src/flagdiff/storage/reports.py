@@ -1,0 +1,99 @@
+"""Reads and writes JSON reports and baselines."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from flagdiff import text
+from flagdiff.errors import FlagdiffError
+from flagdiff.gate.baseline import accept
+from flagdiff.model import baseline, report
+from flagdiff.model.baseline import Baseline
+from flagdiff.model.kinds import KINDS
+from flagdiff.model.report import Report
+from flagdiff.storage.files import as_text, read_bytes, write_atomically
+
+T = TypeVar("T")
+
+DEFAULT_BASELINE = Path("flagdiff.baseline.json")
+
+_CONTROLS = re.compile(rb"\xc2([\x80-\x9f])")
+
+
+class _Sniff(Struct):
+    version: Any = None
+    accepted: msgspec.Raw = msgspec.Raw()
+    comparisons: msgspec.Raw = msgspec.Raw()
+
+
+def to_json(value: object) -> bytes:
+    """Exact integers of any size. What a terminal or a runner would act on is spelled as escapes."""
+    data = msgspec.json.encode(value).replace(b"##[", b"#\\u0023[")
+    data = _CONTROLS.sub(lambda found: b"\\u00%02x" % found[1][0], data)
+    return msgspec.json.format(data, indent=2) + b"\n"
+
+
+def load_report(path: Path) -> Report:
+    return parse_report(read_bytes(path), str(path))
+
+
+def parse_report(data: bytes, name: str) -> Report:
+    content = as_text(data, name)
+    if not _sniff(content, name, "report").comparisons:
+        raise FlagdiffError(f"{name}: not a flagdiff report; make one with `flagdiff compare --out DIR`")
+    found = _load(content, Report, name, "report")
+    if unknown := {finding.kind for finding in found.findings} - KINDS.keys():
+        raise FlagdiffError(
+            f"{name}: has findings of a kind from a newer flagdiff ({min(unknown)}); upgrade to read it"
+        )
+    labels = [run.label for run in found.runs]
+    pairs = [(before, after) for at, before in enumerate(labels) for after in labels[at + 1 :]]
+    if not pairs or pairs != [(one.before, one.after) for one in found.comparisons]:
+        raise FlagdiffError(f"{name}: not a valid report: its comparisons are not those of its runs")
+    return found
+
+
+def load_baseline(path: Path, *, or_report: bool = True) -> Baseline:
+    return parse_baseline(read_bytes(path), str(path), or_report=or_report)
+
+
+def parse_baseline(data: bytes, name: str, *, or_report: bool = True) -> Baseline:
+    """An earlier report is a baseline that holds all of its findings."""
+    content = as_text(data, name)
+    sniffed = _sniff(content, name, "baseline")
+    if sniffed.comparisons and or_report:
+        return accept(Baseline(), parse_report(data, name).findings, "in the earlier report")
+    if not sniffed.accepted:
+        raise FlagdiffError(f"{name}: {'a report, and not' if sniffed.comparisons else 'not'} a flagdiff baseline")
+    return _load(content, Baseline, name, "baseline")
+
+
+def is_report(path: Path) -> bool:
+    """Of a file that has been read as a baseline: nothing can be accepted into an earlier report."""
+    return bool(_sniff(as_text(read_bytes(path), path), str(path), "baseline").comparisons)
+
+
+def save_baseline(path: Path, accepted: Baseline) -> None:
+    write_atomically(path, to_json(accepted))
+
+
+def _sniff(content: str, name: str, what: str) -> _Sniff:
+    if not content.strip():
+        raise FlagdiffError(f"{name}: the file is empty")
+    sniffed = _load(content, _Sniff, name, what)
+    newest = report.VERSION if sniffed.comparisons else baseline.VERSION
+    if isinstance(sniffed.version, int) and sniffed.version > newest:
+        raise FlagdiffError(f"{name}: version {sniffed.version} is from a newer flagdiff; upgrade to read it")
+    if sniffed.version != newest and (sniffed.accepted or sniffed.comparisons):
+        raise FlagdiffError(f"{name}: not a valid {what}: its version must be {newest}")
+    return sniffed
+
+
+def _load(content: str, kind: type[T], name: str, what: str) -> T:
+    try:
+        return text.load_json(content, kind)
+    except (ValueError, RecursionError) as error:
+        raise FlagdiffError(f"{name}: not a valid {what}: {text.explain(error)}") from None

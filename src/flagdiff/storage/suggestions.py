@@ -1,0 +1,70 @@
+"""Writes drift's suggestions into a settings file or a proxymock blueprint, keeping what is there."""
+
+import tomllib
+import uuid
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from flagdiff import text
+from flagdiff.errors import FlagdiffError
+from flagdiff.storage import settings
+from flagdiff.storage.files import as_text, read_bytes, write_atomically
+from flagdiff.storage.reports import to_json
+
+
+def add_rules(path: Path, rules: Iterable[str]) -> int:
+    """Appends the TOML rules that the file lacks, so its comments and layout stay. Returns how many."""
+    data = read_bytes(path) if path.exists() else b""
+    settings.parse(data, str(path), path.parent)
+    content = as_text(data, path)
+    have = [_bare(rule) for rule in tomllib.loads(content).get("rule", [])]
+    new = [rule for rule in dict.fromkeys(rules) if _bare(tomllib.loads(rule)["rule"][0]) not in have]
+    if new or not data:
+        newline = "\r\n" if "\r\n" in content else "\n"
+        content = newline.join(
+            [content.rstrip("\r\n") + newline] * bool(content) + [rule.replace("\n", newline) for rule in new]
+        )
+        settings.parse(content.encode(), f"{path}, with the new rules", path.parent)
+        write_atomically(path, content)
+    return len(new)
+
+
+def add_transforms(path: Path, transforms: Iterable[dict[str, Any]]) -> int:
+    """Adds the transform chains that the blueprint lacks, making it if needed. Returns how many."""
+    blueprint = _blueprint(path) if path.exists() else _new_blueprint(path)
+    chains = blueprint["tokenizeConfig"].setdefault("responder", [])
+    before = len(chains)
+    for transform in transforms:
+        if not any(transform.items() <= chain.items() for chain in chains):
+            chains.append({**transform, "tags": {"source": "flagdiff"}})
+    write_atomically(path, to_json(blueprint))
+    return len(chains) - before
+
+
+def _bare(rule: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in rule.items() if key != "reason"}
+
+
+def _blueprint(path: Path) -> dict[str, Any]:
+    try:
+        blueprint: dict[str, Any] = text.load_json(as_text(read_bytes(path), path), dict)
+        if all(isinstance(chain, dict) for chain in blueprint["tokenizeConfig"].get("responder", [])):
+            return blueprint
+    except ValueError as error:
+        raise FlagdiffError(f"{path}: {text.explain(error)}") from None
+    except (KeyError, AttributeError, TypeError):
+        pass
+    raise FlagdiffError(f"{path}: not a proxymock blueprint")
+
+
+def _new_blueprint(path: Path) -> dict[str, Any]:
+    names = {"id": str(uuid.uuid4()), "name": path.stem}
+    return {
+        **names,
+        "description": "Request fields that drift between recordings, matched as wildcards.",
+        "createdAt": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "active": True,
+        "tokenizeConfig": {**names, "responder": []},
+    }
