@@ -1,8 +1,8 @@
 """One test in two runs: paired, walked and judged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from flagdiff.bodies import decoder
@@ -16,7 +16,8 @@ from flagdiff.comparison.pairing import endpoints, matching, selection
 from flagdiff.comparison.pairing.call import Call, calls_of
 from flagdiff.comparison.pairing.endpoints import Key, Sides
 from flagdiff.comparison.pairing.matching import Pairing
-from flagdiff.comparison.walk.walker import Walker, blurred
+from flagdiff.comparison.walk import gist
+from flagdiff.comparison.walk.walker import Walker
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import NO_RESPONSE, Exchange, Recording
 from flagdiff.model.fields import Step
@@ -110,9 +111,7 @@ class Study:
         return root
 
     def _pair(self, endpoint: EndpointStudy) -> None:
-        pairing = matching.pair(
-            *endpoint.sides, self.evidence.translate, lambda call: self._answer(call, endpoint.root)
-        )
+        pairing = matching.pair(*endpoint.sides, self.evidence.translate, partial(gist.of_response, root=endpoint.root))
         for leftover in (pairing.gone, pairing.new):  # a page that is left makes calls that never finish
             answered = [call for call in leftover if call.exchange.status != NO_RESPONSE]
             if len(answered) < len(leftover):
@@ -174,9 +173,6 @@ class Study:
         walker.finish()
         return walker
 
-    def _answer(self, call: Call, root: Field) -> Hashable:
-        return decoder.status(call.exchange), _gist(call.response(), root)
-
 
 def controls_of(test: str, first: Recording, controls: list[Recording], options: Options) -> Controls:
     """What the controls say of each endpoint of a test. One that lacks the whole test says nothing."""
@@ -196,18 +192,3 @@ def _cut_off(exchange: Exchange, value: Any) -> str:
     else:
         cut = type(value) in (Text, Binary) and held >= _TRUNCATION_FROM and declared > held * 1.01
     return "the recorder cut the body off" if cut else ""
-
-
-def _gist(value: Any, at: Field) -> Hashable:
-    """A body without what looks like noise."""
-    if at.loose:
-        return None
-    if type(value) is dict:
-        return frozenset((blurred(key), _gist(inner, at.child(key))) for key, inner in value.items())
-    if type(value) is list:
-        return tuple(_gist(inner, at.item) for inner in value)
-    if type(value) is Text:
-        return tuple(map(blurred, value.lines))
-    if type(value) is str:
-        return blurred(value)
-    return "*" if matching.moves_by_itself(value) or (type(value) is float and at.name.stopwatch) else repr(value)

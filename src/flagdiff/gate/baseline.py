@@ -10,6 +10,8 @@ from flagdiff.model.baseline import Baseline, Entry
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Acceptance, Comparison, Endpoint, Finding, Fixed, Report
 
+_COPIED = ("id", "test", "method", "path", "host", "field", "kind", "before", "after", "values_digest")
+
 
 def _route(one: Entry | Finding | Endpoint) -> tuple[str, ...]:
     return one.method, one.path, one.host, one.direction
@@ -101,7 +103,8 @@ def accept(
     entries = {entry.id: entry for entry in baseline.accepted}
     for finding in findings:
         entries[finding.id] = Entry(
-            **{name: getattr(finding, name) for name in Entry.__struct_fields__ if hasattr(finding, name)},
+            **{name: getattr(finding, name) for name in _COPIED},
+            direction="out" if finding.direction == "out" else "in",  # the constant itself, so the default is left out
             any_value=any_value,
             any_test=any_test,
             reason=reason,

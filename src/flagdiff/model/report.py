@@ -15,7 +15,7 @@ Status = Literal["MATCH", "MISMATCH", "MISSING", "UNCOMPARED"]
 State = Literal["new", "known"]
 
 
-class Endpoint(Struct, frozen=True, omit_defaults=True, gc=False):
+class Endpoint(Struct, frozen=True, gc=False):
     """All calls of one test to one method and path."""
 
     test: str

@@ -39,11 +39,13 @@ def _compare_batch(labels: list[str], context: Context, jobs: Sequence[Job]) -> 
     census = Census()
     for job in jobs:
         recordings, damaged = runs.load(context, job, census)
-        controls = None if options.raw else controls_of(job.test, recordings[0], recordings[len(labels) :], options)
+        # A test that failed stopped early, and the calls that it never made are no evidence.
+        sound = [recordings[at] for at in range(len(labels), len(recordings)) if not job.failed(at)]
+        controls = None if options.raw else controls_of(job.test, recordings[0], sound, options)
         for (a, b), tally in tallies.items():
             study = Study(job.test, recordings[a], recordings[b], options, controls, from_first_run=a == 0)
             tally.add(study, unreadable=not {a, b}.isdisjoint(damaged))
-            if failed := [labels[at] for at in (a, b) if any(part.failed for part in job.parts[at])]:
+            if failed := [labels[at] for at in (a, b) if job.failed(at)]:
                 where = "on both sides" if len(failed) == 2 else f"in {failed[0]}"
                 tally.notes.append(f"a test failed {where}, so its later calls may be missing: {job.test}")
     return [tally.result() for tally in tallies.values()], census

@@ -35,6 +35,9 @@ class Job(NamedTuple):
     spans: list[tuple[float, float]]
     damaged: set[int]  # runs in which a file of this test's name could not be read
 
+    def failed(self, run: int) -> bool:
+        return any(part.failed for part in self.parts[run])
+
 
 def sources_of(runs: Sequence[RunSource]) -> list[Source]:
     """A label defaults to the path's name, lengthened where two would be the same."""

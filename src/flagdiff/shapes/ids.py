@@ -24,9 +24,12 @@ _SORTS = re.compile(
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
 _PIECES = re.compile(r"[^\W_]+")
+_LIKE_A_WORD = re.compile(r"[A-Za-z_.-]+\d*")
+_LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
+_COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
 _WORD = re.compile(rf"{JWT}|(?i:{UUID})|[\w-]{{8,}}", re.ASCII)
 
-# Thresholds on `odds`, set so that real words and names almost never pass; tests/test_shapes.py measures both errors.
+# Thresholds on `odds`, set so that real words and names almost never pass. test_shapes.py bounds both errors.
 _ALONE = 7.0
 _AS_A_PAIR = 6.0
 _WITH_EVIDENCE = -5.0
@@ -90,10 +93,25 @@ def _of_one_build(x: str, y: str, *, evidence: bool) -> bool:
         return False
     if short >= 20 and alphabet(x) != alphabet(y) and x.isalnum() and y.isalnum():
         return False
-    for a, b in zip(_PIECES.findall(x), _PIECES.findall(y), strict=False):  # parts that say something are data
-        if (a == b and len(a) > 1) or (a != x and _is_word(a) and _is_word(b)):
-            return False
-    return _distance(x, y) >= min(8, short * 0.5)
+    return not _has_parts_that_are_data(x, y) and _distance(x, y) >= min(8, short * 0.5)
+
+
+def _has_parts_that_are_data(x: str, y: str) -> bool:
+    """A separator can be part of a token's alphabet. Or it joins an id to a word, an extension or a path."""
+    if x.isalnum() and y.isalnum():
+        return False
+    if _COMPOSITE.search(x) and _COMPOSITE.search(y):
+        return True
+    left, right = _PIECES.findall(x), _PIECES.findall(y)
+    if any(a == b and len(a) > 2 for a, b in zip(left, right, strict=False)):
+        return True
+    if _PIECES.sub("", x) != _PIECES.sub("", y) or len(left) != len(right) or len(left) < 2:
+        return False
+    beside_an_id = max(map(len, left)) >= 8
+    return any(
+        a == b or (_LABEL.fullmatch(a + b) and ((beside_an_id and len(a) < 8) or odds(a) + odds(b) < -2))
+        for a, b in zip(left, right, strict=True)
+    )
 
 
 def _random_enough(x: str, y: str, *, evidence: bool) -> bool:
@@ -102,11 +120,10 @@ def _random_enough(x: str, y: str, *, evidence: bool) -> bool:
     if len(x) < 6 and (x + y).isalpha() and alphabet(x + y) != 16:
         return False
     both = odds(x) + odds(y)
-    return both >= _WITH_EVIDENCE if evidence else both >= _AS_A_PAIR and min(odds(x), odds(y)) >= _WITH_EVIDENCE
-
-
-def _is_word(piece: str) -> bool:
-    return len(piece) >= 3 and piece.isalpha() and (piece.islower() or piece.isupper()) and odds(piece) < 0
+    if not evidence:
+        return both >= _AS_A_PAIR and min(odds(x), odds(y)) >= _WITH_EVIDENCE
+    like_words = _LIKE_A_WORD.fullmatch(x) and _LIKE_A_WORD.fullmatch(y) and alphabet(x + y) != 16
+    return both >= (_AS_A_PAIR if like_words else _WITH_EVIDENCE)
 
 
 def _distance(x: str, y: str) -> int:

@@ -29,6 +29,7 @@ class Name(NamedTuple):
     stopwatch: bool
 
 
+@lru_cache(maxsize=1 << 12)
 def singular(word: str) -> str:
     return re.sub(r"(ies|y|es|e|s)$", "", word.lower())
 

@@ -1,7 +1,7 @@
 """Credentials, by name and by look, and the one place that masks them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -44,27 +44,30 @@ def is_card(digits: str) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _spaced(name: str) -> str:
-    return " ".join(words(name))
+    return " ".join(words(name)) or name
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_secret(name: str, scalar: bool) -> bool:
+    spaced = _spaced(name)
+    return (scalar and spaced in _SECRET_UNLESS_AN_OBJECT) or _SECRET_NAME.search(spaced) is not None
+
+
+@lru_cache(maxsize=1 << 12)
+def _spellings(secret: str) -> set[str]:
+    return {spell(secret.encode(errors="replace")) for spell in (bytes.decode, quote, quote_plus)}
 
 
 class Mask:
     """`names` are the user's own; `known` are credentials that the test sent, masked wherever they turn up."""
 
     def __init__(self, names: Iterable[str] = (), known: Iterable[str] = ()) -> None:
-        self._names = {_spaced(name.rpartition(".")[2]) or name for name in names}
-        spellings = {
-            spell(secret.encode(errors="replace"))
-            for secret in known
-            if len(secret) >= 6
-            for spell in (bytes.decode, quote, quote_plus)
-        }
+        self._names = {_spaced(name.rpartition(".")[2]) for name in names}
+        spellings = {spelling for secret in known if len(secret) >= 6 for spelling in _spellings(secret)}
         self._known = sorted(spellings, key=lambda secret: (-len(secret), secret))
 
     def is_secret(self, name: str, *, scalar: bool = True) -> bool:
-        spaced = _spaced(name)
-        if (spaced or name) in self._names or (scalar and spaced in _SECRET_UNLESS_AN_OBJECT):
-            return True
-        return _SECRET_NAME.search(spaced) is not None
+        return _is_secret(name, scalar) or _spaced(name) in self._names
 
     def is_secret_in_url(self, name: str) -> bool:
         return name in _SECRET_IN_URLS or self.is_secret(name)
@@ -72,15 +75,8 @@ class Mask:
     def value(self, value: Any, *, secret: bool = False) -> Any:
         """A JSON value that is safe to show. Everything below a secret key is secret."""
         if type(value) is dict:
-            named = value.get("name", value.get("key"))  # {"name": "Authorization", "value": "..."}
-            holds_secret = isinstance(named, str) and self.is_secret(named)
             return {
-                self.text(key): self.value(
-                    inner,
-                    secret=secret
-                    or self.is_secret(key, scalar=type(inner) is not dict)
-                    or (holds_secret and key == "value"),
-                )
+                self.text(key): self.value(inner, secret=secret or self._hides(value, key))
                 for key, inner in value.items()
             }
         if type(value) is list:
@@ -88,6 +84,21 @@ class Mask:
         if value is None or value == "" or type(value) is bool:
             return value
         return MASKED if secret else self.text(value) if type(value) is str else value
+
+    def secrets_in(self, value: Any, *, secret: bool = False) -> Iterator[str]:
+        """The strings that `value` would mask by their keys."""
+        if type(value) is dict:
+            for key, inner in value.items():
+                yield from self.secrets_in(inner, secret=secret or self._hides(value, key))
+        elif type(value) is list:
+            for inner in value:
+                yield from self.secrets_in(inner, secret=secret)
+        elif secret and type(value) is str:
+            yield value
+
+    def _hides(self, holder: dict[str, Any], key: str) -> bool:
+        named = holder.get("name", holder.get("key")) if key == "value" else None  # {"name": "Cookie", "value": ...}
+        return self.is_secret(named if isinstance(named, str) else key, scalar=type(holder[key]) is not dict)
 
     def text(self, text: str) -> str:
         text = text.encode(errors="backslashreplace").decode()

@@ -1,6 +1,6 @@
 """Builds the findings of one endpoint."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from statistics import median
@@ -28,23 +28,22 @@ _MOST_EXAMPLES = 5
 class Builder:
     """`sources` says which pair of calls each finding shows, for the side-by-side view."""
 
-    def __init__(self, study: Study, endpoint: EndpointStudy) -> None:
-        self._study, self._endpoint = study, endpoint
+    def __init__(self, study: Study, endpoint: EndpointStudy, masks: shown.Masks) -> None:
+        self._study, self._endpoint, self._masks = study, endpoint, masks
         self.sources: dict[str, Pair] = {}
         self.resolved: list[Finding] = []
 
     @cached_property
     def mask(self) -> Mask:
-        study, endpoint = self._study, self._endpoint
-        involved = [call for one in endpoint.judgement.differences[:50] for call in (one.pair.before, one.pair.after)]
-        calls = [
-            *involved,
-            *endpoint.sides[0][:20],
-            *endpoint.sides[1][:20],
-            *study.calls[0][:200],
-            *study.calls[1][:200],
-        ]
-        return shown.mask_for(list(dict.fromkeys(calls)), study.options.settings.mask)
+        """It knows the secrets of every call that a finding's examples can show."""
+        endpoint = self._endpoint
+        shows: Counter[object] = Counter()
+        calls = [*endpoint.pairing.gone[:_MOST_EXAMPLES], *endpoint.pairing.new[:_MOST_EXAMPLES]]
+        for one in endpoint.judgement.differences:
+            shows[like := (one.field, one.kind, one.notice)] += 1
+            if shows[like] <= _MOST_EXAMPLES:
+                calls += (one.pair.before, one.pair.after)
+        return self._masks.showing(dict.fromkeys([*calls, *endpoint.sides[0][:1], *endpoint.sides[1][:1]]))
 
     def findings(self) -> list[Finding]:
         return [*self._differences(), *self._missing(), *self._security(), *self._slower()]

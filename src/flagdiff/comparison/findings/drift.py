@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from flagdiff.comparison.findings import identity, shown
@@ -42,14 +43,14 @@ class DriftTally:
 
     def add(self, study: Study, labels: tuple[str, str]) -> None:
         """The study must be raw, so that nothing in it is filtered."""
-        names = study.options.settings.mask
+        names, masks = study.options.settings.mask, shown.Masks(study)
         for endpoint in study.endpoints:
             route = endpoint.key.method, shown.path(endpoint.key.path, names)
             self.unpaired += len(endpoint.pairing.gone) + len(endpoint.pairing.new)
             for pair in endpoint.pairs:
                 self.pairs += 1
                 self.unread += bool(pair.uncompared)
-                mask = shown.mask_for([pair.before, pair.after, *study.calls[0][:20], *study.calls[1][:20]], names)
+                mask = cache(partial(masks.showing, (pair.before, pair.after)))  # few pairs give a sample
                 counted = set()
                 for part, steps, kind, x, y in (*_of_request(pair), *_of_response(pair)):
                     location = Location(endpoint.key.direction, part, shown.path(fields.write(steps), ()))
@@ -58,7 +59,7 @@ class DriftTally:
                     digests = [identity.digest(repr(value)) for value in (x, y)]
                     seen.values.update(digests)
                     if len(seen.samples) < _MOST_SAMPLES:
-                        seen.samples.update(zip(digests, _shown(x, y, part, steps, mask), strict=True))
+                        seen.samples.update(zip(digests, _shown(x, y, part, steps, mask()), strict=True))
                     if location not in counted and len(seen.examples) < _MOST_EXAMPLES:
                         sources = (
                             f"{label}:{call.exchange.source}"
@@ -68,7 +69,7 @@ class DriftTally:
                             ExamplePair(
                                 study.test,
                                 " ".join(route),
-                                *_shown(x, y, part, steps, mask),
+                                *_shown(x, y, part, steps, mask()),
                                 next(sources),
                                 next(sources),
                             )

@@ -14,12 +14,16 @@ from flagdiff.comparison.pairing.endpoints import Key
 from flagdiff.comparison.study import Study
 from flagdiff.model.values import Text, Unreadable, type_name
 from flagdiff.shapes import ids, times
+from flagdiff.shapes.randomness import odds
 from flagdiff.shapes.secrets import Mask
 from flagdiff.shapes.times import DAY, HOUR
 
 MOVES = "*"
 
 _WORD = re.compile(r"[^\W_]+")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+_JOINED = re.compile(r"[\w-]{6,}")
+_AROUND_A_STAR = re.compile(r"(?<![\w-])[\w-]*+\*[\w*-]*")
 
 
 def digest(*parts: object) -> str:
@@ -57,6 +61,8 @@ def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
         return type_name(x), type_name(y)
     if difference.exact:
         return x, y
+    if kind == "type_change":  # its cause says which types; what moves in a number moves in its spelling too
+        x, y = (json.loads(side) if type(side) is str and _NUMBER.fullmatch(side) else side for side in (x, y))
     spot = Spot(field, pair, study.evidence, study.runs)
     at_field = field.item if kind.startswith("item_") else field
     own = kind in ("value_changed", "magnitude", "sign_flip", "header_changed")  # the very value that is wrong
@@ -64,6 +70,10 @@ def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
         _Stable(study, side, call, mask, spot).value(value, at_field, own=own)
         for side, (call, value) in enumerate(((pair.before, x), (pair.after, y)))
     ]
+
+
+def _may_be_random(word: str) -> bool:
+    return len(word) >= 6 and not word.isdecimal() and odds(word) >= (4 if word.isalpha() else -4)
 
 
 class _Stable:
@@ -89,6 +99,8 @@ class _Stable:
         moves = self._mask.is_secret(field.key) or (not own and (field.moves or field.loose or field.name.id))
         if moves or (self._spot and clock.is_stopwatch(value, self._spot._replace(field=field), self._side)):
             return type_name(value), MOVES
+        if type(value) is str and not own:  # with no other value beside it, a doubtful word is taken as random
+            value = _WORD.sub(lambda word: MOVES if _may_be_random(word[0]) else word[0], self._text(value))
         return type_name(value), self.scalar(value, may_be_id=field.name.id or field.name.role)
 
     def scalar(self, value: Any, *, may_be_id: bool = True) -> Any:
@@ -101,18 +113,22 @@ class _Stable:
         return f"{value:.10g}" if type(value) is float else str(value)
 
     def _text(self, text: str) -> str:
-        evidence = self._evidence
-        if text.lower() in evidence.made_up or text in (evidence.backward if self._side else evidence.partners):
+        if self._is_known(text):
             return MOVES
         text = text.replace(self._call.scheme + self._call.host, "").replace(self._call.host, "")
         text = times.WITHIN_TEXT.sub(lambda found: self._relative(found[0]) or found[0], text)
-        text = _WORD.sub(self._word, ids.blur(text))
-        return self._mask.text(text)
+        text = _JOINED.sub(lambda found: MOVES if self._is_known(found[0]) else found[0], text)
+        text = ids.blur(_WORD.sub(self._word, text))
+        return self._mask.text(_AROUND_A_STAR.sub(MOVES, text))
+
+    def _is_known(self, text: str) -> bool:
+        evidence = self._evidence
+        return text.lower() in evidence.made_up or text in (evidence.backward if self._side else evidence.partners)
 
     def _word(self, found: re.Match[str]) -> str:
         word = found[0]
         in_path = found.string[found.start() - 1 : found.start()] == "/"
-        if (word.isdecimal() and in_path) or (len(word) > 3 and word.lower() in self._evidence.made_up):
+        if (word.isdecimal() and in_path) or (len(word) > 3 and self._is_known(word)):
             return MOVES
         return self._relative(word) or word
 

@@ -4,11 +4,13 @@ import json
 import math
 import re
 import shlex
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
 from flagdiff.comparison.pairing.call import Call
+from flagdiff.comparison.study import Study
 from flagdiff.model.exchange import Exchange
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.report import CallInfo
@@ -20,30 +22,38 @@ _MOST_ENTRIES, _MOST_DEPTH = 12, 3
 _MOST_BODY = 4000
 _MOST_KNOWN = 200
 _REQUEST_ID = re.compile(r"(request|correlation|trace)-?id|^traceparent$|^cf-ray$")
+_COOKIE_VALUE = re.compile(r"(?:^|[;\n] ?)(?!(?i: ?domain| ?path| ?expires))[^=;\n]+=([^;\s]{10,})")
+_SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
 _NOT_FOR_CURL = re.compile(r":|sec-|(host|content-length|connection|accept-encoding|user-agent|transfer-encoding)$")
 
 
-def mask_for(calls: list[Call], names: tuple[str, ...]) -> Mask:
-    """A mask that also knows the credentials of these calls, in case a response repeats one."""
-    plain = Mask(names)
-    known: dict[str, None] = {}
-    for call in calls:
-        exchange = call.exchange
-        for name, value in (*exchange.request_headers.items(), *exchange.headers.items()):
+class Masks:
+    """Masks for one test. They know its credentials by value too, in case a response repeats one under another key."""
+
+    def __init__(self, study: Study) -> None:
+        self._names, self._calls = study.options.settings.mask, study.calls
+        self._plain = Mask(self._names)
+
+    def showing(self, calls: Iterable[Call]) -> Mask:
+        known = list(self._of_the_test)
+        for call in calls:
+            known += [*self._sent_or_set(call), *islice(self._plain.secrets_in(call.response()), _MOST_KNOWN)]
+        return Mask(self._names, known)
+
+    @cached_property
+    def _of_the_test(self) -> list[str]:
+        found = (secret for calls in self._calls for call in calls[:_MOST_KNOWN] for secret in self._sent_or_set(call))
+        return list(dict.fromkeys(found))[:_MOST_KNOWN]
+
+    def _sent_or_set(self, call: Call) -> Iterator[str]:
+        for name, value in (*call.exchange.request_headers.items(), *call.exchange.headers.items()):
             if "cookie" in name:
-                known.update(
-                    dict.fromkeys(re.findall(r"(?:^|[;\n] ?)(?!(?i:domain|path|expires))[^=;\n]+=([^;\s]{10,})", value))
-                )
-            elif plain.is_secret(name) and not name.startswith("access-control"):
-                known[value.rpartition(" ")[2]] = None
-        known.update(
-            (value, None)
-            for place, value in call.asked.items()
-            if type(value) is str and plain.is_secret(last_key(place))
-        )
-        if len(known) > _MOST_KNOWN:
-            break
-    return Mask(names, known)
+                yield from _COOKIE_VALUE.findall(value)
+            elif self._plain.is_secret(name) and not name.startswith("access-control"):
+                yield value.rpartition(" ")[2]
+        for place, value in call.asked.items():
+            if type(value) is str and self._plain.is_secret(last_key(place)):
+                yield value
 
 
 @lru_cache(maxsize=1 << 12)
@@ -66,7 +76,7 @@ def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
     """Long texts are cut around the place where they first differ."""
     secret = is_secret(steps, mask, x, y)
     if steps == (Step.HEADER, "set-cookie"):
-        x, y = (side and re.sub(r"(?m)^([^=;\n]*)=[^;\n]*", rf"\1={MASKED}", side) for side in (x, y))
+        x, y = (_SET_COOKIE.sub(rf"\1={MASKED}", side) if type(side) is str else side for side in (x, y))
         secret = False
     x, y = (mask.value(plain(side), secret=secret) for side in (x, y))
     if type(x) is type(y) is str and max(len(x), len(y)) > _MOST_CHARS and x != y:

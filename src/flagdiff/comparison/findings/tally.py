@@ -43,10 +43,11 @@ class Tally:
     def add(self, study: Study, *, unreadable: bool = False) -> None:
         """With `unreadable`, one side's file is damaged: nothing is known of this test, and nothing is missing."""
         self._left_out.update(study.left_out)
+        masks = shown.Masks(study)
         for endpoint in study.endpoints:
             key = endpoint.key
             path = shown.path(key.path, self._options.settings.mask)
-            findings = [] if unreadable else self._findings_of(study, endpoint)
+            findings = [] if unreadable else self._findings_of(study, endpoint, masks)
             verdict, structure, values, note = _verdict(endpoint, findings)
             if unreadable:
                 verdict, note = "UNCOMPARED", "the other run's file is damaged"
@@ -96,8 +97,8 @@ class Tally:
             views=self._views,
         )
 
-    def _findings_of(self, study: Study, endpoint: EndpointStudy) -> list[Finding]:
-        builder = Builder(study, endpoint)
+    def _findings_of(self, study: Study, endpoint: EndpointStudy, masks: shown.Masks) -> list[Finding]:
+        builder = Builder(study, endpoint, masks)
         findings = builder.findings()
         self._resolved += builder.resolved
         for finding in findings:

@@ -1,5 +1,6 @@
 """`control`: what a second recording of the first run's world shows to move, and to stand still."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -12,6 +13,8 @@ from flagdiff.model.fields import Steps
 from flagdiff.model.values import Text
 
 _OF_VALUES = {"value_changed", "magnitude", "sign_flip", "reference_changed", "header_changed"}
+_SERIAL = re.compile(r"(?<![\w:])(\d{1,18})\b")
+_RACE = 100
 _ALIKE = {"item_added": "item_removed", "field_added": "field_removed"}
 
 
@@ -21,6 +24,13 @@ def _family(kind: str) -> str:
 
 def _hashable(value: Any) -> object:
     return None if type(value) in (dict, list) else (type(value), value)
+
+
+def _of_one_counter(x: str, y: str) -> bool:
+    """Parallel workers race for serial numbers, and two runs often agree on one by chance."""
+    left, right = (_SERIAL.split(re.sub(r"//[^/]*", "", side)) for side in (x, y))
+    serials = zip(left[1::2], right[1::2], strict=False)
+    return left[::2] == right[::2] and all(abs(int(a) - int(b)) <= _RACE for a, b in serials)
 
 
 class Control:
@@ -44,11 +54,12 @@ class Control:
         for difference in differences:
             self._unexplained[difference.field.steps].add(_family(difference.kind))
 
-    def holds_steady(self, field: Field, x: Any, pair: Pair) -> bool:
+    def pins(self, field: Field, x: Any, y: Any, pair: Pair) -> bool:
         """Whether the control had this very value too. `pair.before` must be of the first run."""
         return (
             _hashable(x) not in self._moved.get(field.steps, ())
             and pair.before.index in self._calls
+            and not _of_one_counter(str(x), str(y))
             and not any(above.steps in self._unexplained for above in field.ancestors())
         )
 

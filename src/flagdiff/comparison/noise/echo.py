@@ -6,11 +6,14 @@ from typing import Any
 from flagdiff.comparison.noise.evidence import spelled
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.comparison.pair import Difference, Pair
+from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.walk.walker import At
 from flagdiff.model.fields import Step, words
 from flagdiff.model.values import leaves
 
 ECHO = Outcome("echo")
+
+_STATES_OF_A_FLAG = {"true", "false", "yes", "off", "enabled", "disabled", "old", "new"}
 
 
 def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
@@ -22,6 +25,7 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
     if both in spot.evidence.entities and (both[0].isdecimal() or spot.evidence.partners.get(both[0]) == both[1]):
         return None  # an id, which has conditions of its own
     distinctive = min(map(len, both)) >= (3 if spot.inside or not both[0].isdecimal() else 4)
+    distinctive = distinctive and both[0].lower() not in _STATES_OF_A_FLAG
     same_key = words(spot.field.key) in map(words, sent.keys)
     return ECHO if distinctive or same_key else None
 
@@ -32,7 +36,7 @@ def not_returned(pair: Pair) -> Iterator[Difference]:
     if a.exchange.request_body == b.exchange.request_body or a.reads or not pair.walked:
         return
     sent = {place[1:]: (x, y) for place, x in a.asked.items() if (y := b.asked.get(place, x)) != x and type(x) is str}
-    if not any(x in pair.walker.same or y in pair.walker.same for x, y in sent.values()):
+    if not any(all(_holds(call, value) for call in (a, b)) for both in sent.values() for value in both):
         return
     answer = dict(leaves(b.response()))
     for place, value in leaves(a.response()):
@@ -43,3 +47,8 @@ def not_returned(pair: Pair) -> Iterator[Difference]:
                 field, at = field.child(Step.ITEM if isinstance(step, int) else step), (at, step)
             x, y = sent[place]
             yield Difference("value_changed", field, y if value == x else x, value, at, pair)
+
+
+def _holds(call: Call, value: Any) -> bool:
+    """A quick look, to spare most writes a second parse. Escapes can hide any text that is not plain ASCII."""
+    return not (type(value) is str and value.isascii() and value.isalnum()) or value.encode() in call.exchange.body

@@ -16,8 +16,10 @@ from flagdiff.shapes.names import name_of, singular
 
 Both = tuple[str, str]
 
+_TWO_UUIDS = re.compile(rf"(?!0{{8}}|f{{8}}){ids.UUID}" * 2)  # not the nil UUID, or fixtures numbered like it
 _WORDS = re.compile(r"[^\W_]+")
 _LONG_WORDS = re.compile(r"[\w-]{6,}")
+_NUMBER_IN_PATH = re.compile(r"/([A-Za-z_-]+)/(\d+)\b")
 _QUOTED = re.compile(rb'"([\w.-]{6,})"')
 _TRANSPORT = {"host", "content-length", "content-type", "user-agent", "accept", "accept-encoding", "referer", "origin"}
 _HANDED_BACK = re.compile(
@@ -46,9 +48,10 @@ class Evidence:
         self.hosts: dict[Both, None] = {}
         self.entities: dict[Both, set[str]] = defaultdict(set)  # ids that were created or requested -> of what
         self.created: set[Both] = set()
+        self.asked_alike: dict[Both, int] = {}  # (entity, number) in both sides' paths -> the last such call
         self.equal: list[bytes] = []  # JSON that both sides hold
         self.same: set[str] = set()  # strings that both sides hold
-        self._firm: set[str] = set()
+        self._provisional: set[str] = set()
         self._numbers: dict[tuple[str, str], str] = {}
 
     def translate(self, value: Any, entity: str) -> Any:
@@ -58,32 +61,53 @@ class Evidence:
             return type(value)(known) if known and known.isdecimal() else value
         if type(value) is not str:
             return value
-        return self.partners.get(value) or _LONG_WORDS.sub(lambda word: self.partners.get(word[0], word[0]), value)
+        return self.partners.get(value) or self._translate_within(value)
 
     def translate_field(self, value: Any, field: Field) -> Any:
+        """The same for a value in a response, where a number is an id only under a key that says so."""
         if type(value) is str and not value.isdecimal():
-            return self.partners.get(value, value)
-        return self.translate(value, "") if field.name.own_id or field.steps[-1:] == (Step.ID,) else value
+            return self.partners.get(value) or (self._translate_within(value) if "/" in value else value)
+        if field.name.own_id or field.steps[-1:] == (Step.ID,):
+            return self.translate(value, "")
+        return self.translate(value, field.name.entity) if field.name.id else value
+
+    def _translate_within(self, text: str) -> str:
+        for theirs, ours in self.hosts:
+            if theirs in text:
+                text = text.replace(theirs, ours)
+                break
+        text = _NUMBER_IN_PATH.sub(lambda found: f"/{found[1]}/{self.translate(found[2], found[1])}", text)
+        return _LONG_WORDS.sub(lambda word: self.partners.get(word[0], word[0]), text)
 
     def bind(self, x: str, y: str, *, firm: bool) -> None:
         """The first sighting of an id stands, unless a later one is firm: a request, or an object's own id."""
-        if firm and x not in self._firm and self.backward.get(y) not in self._firm:
-            self._firm.add(x)
+        rival = self.backward.get(y, x)
+        open_to_change = (x not in self.partners or x in self._provisional) and (
+            rival == x or rival in self._provisional or self.partners[rival] != y
+        )
+        if firm and open_to_change:
+            self._provisional.discard(x)
             if self.partners.get(x, y) != y:
                 self.certain.discard(x)
             self.partners[x], self.backward[y] = y, x
         else:
+            if x not in self.partners:
+                self._provisional.add(x)
             self.partners.setdefault(x, y)
             self.backward.setdefault(y, x)
 
     def learn_request(self, a: Call, b: Call) -> None:
         if (a.host, a.scheme) != (b.host, b.scheme) and (a.scheme + a.host, b.scheme + b.host) not in self.hosts:
             self._learn_hosts(a, b)
-        if a.path != b.path:
-            for at, (x, y) in enumerate(zip(a.segments, b.segments, strict=True)):
-                if x != y:
-                    self._entity(x, y, a.segments[at - 1])
-                    self._sent(x, y, "id", a)
+        for at, (x, y) in enumerate(zip(a.segments, b.segments, strict=True)):
+            if x != y:
+                self._entity(x, y, a.segments[at - 1])
+                self._remember(x, y, "", a)
+                self._learn_words(x, y, "", a)
+            elif x.isdecimal():
+                self.asked_alike[singular(a.segments[at - 1]), x] = a.index
+            else:
+                self.same.add(x)
         if a.query != b.query or a.exchange.request_body != b.exchange.request_body:
             for place, x in a.asked.items():
                 y = b.asked.get(place, x)
@@ -97,15 +121,17 @@ class Evidence:
 
     def learn_response(self, pair: Pair) -> None:
         creates = not pair.before.reads and pair.before.exchange.status < 300
-        partners, backward, is_uuid = self.partners, self.backward, ids.is_uuid
+        partners, backward, are_uuids = self.partners, self.backward, _TWO_UUIDS.fullmatch
         for field, x, y, _ in pair.walker.changes:
             if type(x) is str and type(y) is str:
-                if is_uuid(x) and is_uuid(y) and x[:4] != y[:4] and ids.NIL not in (x, y):
+                if len(x) == 36 and x[:3] != y[:3] and are_uuids(x + y):
                     if x not in partners and y not in backward:
                         partners[x], backward[y] = y, x
                         self.certain.add(x)
+                        if not field.name.own_id:
+                            self._provisional.add(x)
                     else:
-                        self.bind(x, y, firm=field.name.own_id and partners.get(x) != y)
+                        self.bind(x, y, firm=field.name.own_id)
                 elif partners.get(x) != y and is_generated(x, y, field, pair):
                     field.generated = True
                     self.bind(x, y, firm=field.name.own_id)
@@ -141,13 +167,15 @@ class Evidence:
     def _sent(self, x: str, y: str, key: str, call: Call, *, whole: bool = False) -> None:
         name = name_of(key)
         self._remember(x, y, key, call)
-        if name.id and key != "id":
+        if name.id or ((name.opaque or _HANDED_BACK.search(key)) and not x.isdecimal() and len(x) >= 6):
             self._entity(x, y, name.entity)
-        elif (name.id or name.opaque or _HANDED_BACK.search(key)) and not x.isdecimal() and len(x) >= 6:
-            self._entity(x, y, "")
-        if len(x) >= 6 and not x.isdecimal():
+        elif len(x) >= 6 and not x.isdecimal():
             self.bind(x, y, firm=True)
-        if whole or x.isalnum() or len(x) > 500 or ids.is_uuid(x):
+        if not whole:
+            self._learn_words(x, y, key, call)
+
+    def _learn_words(self, x: str, y: str, key: str, call: Call) -> None:
+        if x.isalnum() or len(x) > 500 or ids.is_uuid(x):
             return
         self.phrases[x, y] = None
         if len(self.phrases) > _MOST_PHRASES:
@@ -183,6 +211,7 @@ class Evidence:
             if type(x) is type(y)
             and type(x) in (int, str)
             and x != "" != y
+            and (any(map(str.isdigit, f"{x}{y}")) or is_generated(x, y, field, pair))
             and (field.name.own_id or (field.name.id and field.name.entity in singular(entity + call.operation)))
         ]
         if call.exchange.method in ("POST", "PUT") and found:
@@ -229,5 +258,5 @@ def is_generated(x: str, y: str, field: Field, pair: Pair) -> bool:
     name = field.name
     if name.data:
         return bool(ids.sort_of(x)) and ids.same_generator(x, y, evidence=False)
-    hinted = name.id or name.opaque or field.generated or (not pair.before.reads and len(x) >= 8)
+    hinted = name.id or name.opaque or field.generated or (not pair.before.reads and len(x) >= 6)
     return ids.same_generator(x, y, evidence=hinted)

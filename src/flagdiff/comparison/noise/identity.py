@@ -4,15 +4,12 @@ from typing import Any
 
 from flagdiff.comparison.noise.evidence import is_generated, spelled
 from flagdiff.comparison.noise.spot import Outcome, Spot
-from flagdiff.model.values import last_key
 from flagdiff.shapes import ids
-from flagdiff.shapes.names import singular
 
 ID, TOKEN = Outcome("id"), Outcome("token")
 MOVED, REFORMATTED = Outcome("reference_changed"), Outcome("format_changed")
 
-_UNLIKELY_BY_CHANCE = 100  # from here on, two numbers that equal a pair of ids are those ids
-_WRAPPERS = {singular(word) for word in ("", "items", "data", "results", "rows", "records", "node", "body", "content")}
+_DIGITS_BEYOND_CHANCE = 4  # from here on, two numbers that equal a pair of ids are those ids
 
 
 def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
@@ -68,13 +65,12 @@ def _is_token(x: str, sort: str | None, spot: Spot) -> bool:
 
 
 def _number(x: str, y: str, spot: Spot) -> Outcome | None:
-    """Small numbers are many things at once, so a key must also name the entity that they are the ids of."""
+    """Small numbers are many things at once, so their key must also say that they are ids."""
     evidence, name = spot.evidence, spot.field.name
     if of := evidence.entities.get((x, y)):
-        if spot.inside or name.role or min(len(x), len(y)) >= len(str(_UNLIKELY_BY_CHANCE)) + (not name.id):
-            return ID
-        entity = singular(last_key(spot.field.steps[:-1])) if name.own_id else name.entity
-        if entity in of or (name.id and (entity in _WRAPPERS or "" in of)):
+        if name.own_id and any(evidence.asked_alike.get((one, x), -1) >= spot.pair.before.index for one in of):
+            return MOVED  # both sides go on to ask for the same number, so one of them was told another
+        if spot.inside or name.id or name.role or name.entity in of or min(len(x), len(y)) >= _DIGITS_BEYOND_CHANCE:
             return ID
     if (name.id or name.role) and not spot.inside and any(value in evidence.made_up for value in (x, y)):
         return MOVED

@@ -80,7 +80,7 @@ class Judge:
                 isinstance(outcome, Outcome)
                 and outcome.name in ("id", "token")
                 and pinning
-                and pinning.holds_steady(at, x, pair)
+                and pinning.pins(at, x, y, pair)
             ):
                 outcome = Outcome("value_changed", exact=True)
             if isinstance(outcome, Rule) or outcome.is_noise:

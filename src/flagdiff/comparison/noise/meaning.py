@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from flagdiff.comparison.noise.spot import Outcome
-from flagdiff.comparison.walk.walker import blurred
 from flagdiff.model.settings import Semantic
+from flagdiff.shapes.moving import blurred
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _SPELLED = {word: str(value) for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen twenty".split())}

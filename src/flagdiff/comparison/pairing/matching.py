@@ -5,19 +5,23 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any
+from typing import Any, Protocol
 
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.sequence import in_order
 from flagdiff.model.values import Place
-from flagdiff.shapes import ids, times
+from flagdiff.shapes.moving import moves_by_itself
 
 _CACHE_BUSTER = re.compile(r"_+t?|cb|no_?cache|cache_?bust\w*|bust|rand(om)?|rnd", re.IGNORECASE)
 _CREDENTIAL: Place = ("header", "authorization")
 
 Request = dict[Place, Any]
 Translate = Callable[[Any, str], Any]  # a value of the earlier run, and what it is an id of -> the later run's
-Answer = Callable[[Call], Hashable]  # equal for responses that differ in nothing but what looks like noise
+
+
+class Answer(Protocol):
+    def __call__(self, call: Call, /, *, numbers: bool = True) -> Hashable:
+        """Equal for responses that differ in nothing but what looks like noise, or with `numbers` off, a number."""
 
 
 @dataclass
@@ -38,12 +42,6 @@ def request_of(call: Call) -> Request:
         ):
             request[place] = value
     return request
-
-
-def moves_by_itself(value: object) -> bool:
-    if isinstance(value, str) and (ids.looks_generated(value) or re.fullmatch(r"0\.\d{8,}", value)):
-        return True
-    return bool(times.of_value(value))
 
 
 def pair(before: list[Call], after: list[Call], translate: Translate, answer: Answer) -> Pairing:
@@ -134,23 +132,43 @@ def _repeats(calls: list[Call], requests: dict[Call, Request], shared: set[tuple
 
 
 def _poll(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
-    """Equal answers in a row count once. Rounds that the quicker side never saw, before the same end, do not count."""
+    """Equal answers in a row count once."""
     answers = {call: answer(call) for call in (*left, *right)}
     a, b = ([next(same) for _, same in groupby(side, answers.get)] for side in (left, right))
-    found = _in_turn(a, b)
-    if len(a) != len(b):
-        longer, shorter = (a, b) if len(a) > len(b) else (b, a)
-        early = len(longer) - len(shorter)
-        if [answers[call] for call in longer[early:]] == [answers[call] for call in shorter] and all(
-            call.exchange.status < 400 and call.writes_before == longer[early].writes_before for call in longer[:early]
-        ):
-            found = _in_turn(a[-len(shorter) :], b[-len(shorter) :])
-        else:
-            matched = dict(in_order([answers[call] for call in a], [answers[call] for call in b]))
-            taken = set(matched.values())
-            found = _in_turn(
-                [x for i, x in enumerate(a) if i not in matched], [y for j, y in enumerate(b) if j not in taken]
-            )
-            found.pairs += [(a[i], b[j]) for i, j in matched.items()]
+    if _same_course(a, b, answer):
+        found = _in_turn(a[-1:], b[-1:])
+    elif len(a) == len(b):
+        found = _in_turn(a, b)
+    elif _joined_late(a, b, answers) or _joined_late(b, a, answers):
+        rounds = min(len(a), len(b))
+        found = _in_turn(a[-rounds:], b[-rounds:])
+    else:
+        matched = dict(in_order([answers[call] for call in a], [answers[call] for call in b]))
+        taken = set(matched.values())
+        found = _in_turn(
+            [x for i, x in enumerate(a) if i not in matched], [y for j, y in enumerate(b) if j not in taken]
+        )
+        found.pairs += [(a[i], b[j]) for i, j in matched.items()]
     found.repeats = len(left) + len(right) - 2 * len(found.pairs) - len(found.gone) - len(found.new)
     return found
+
+
+def _same_course(a: list[Call], b: list[Call], answer: Answer) -> bool:
+    """Both sides wait in one state, with only a number moving, until that state ends. Then only the ends compare."""
+    if (
+        len(a) == len(b)
+        or min(len(a), len(b)) < 2
+        or any(side[0].writes_before != side[-1].writes_before for side in (a, b))
+    ):
+        return False
+    waiting = {answer(call, numbers=False) for call in (*a[:-1], *b[:-1])}
+    return len(waiting) == 1 and all(answer(side[-1], numbers=False) not in waiting for side in (a, b))
+
+
+def _joined_late(longer: list[Call], shorter: list[Call], answers: dict[Call, Hashable]) -> bool:
+    """The quicker side missed the first rounds of a poll, and saw the same from there on."""
+    if (early := len(longer) - len(shorter)) <= 0:
+        return False
+    return [answers[call] for call in longer[early:]] == [answers[call] for call in shorter] and all(
+        call.exchange.status < 400 and call.writes_before == longer[early].writes_before for call in longer[:early]
+    )

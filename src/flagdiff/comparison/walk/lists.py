@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from flagdiff.comparison import sequence
 from flagdiff.comparison.field import Field, values_at
-from flagdiff.comparison.pairing.matching import moves_by_itself
 from flagdiff.comparison.sequence import Pairs
 from flagdiff.model import fields
+from flagdiff.shapes.moving import moves_by_itself
 
 Feature = tuple[Field, Hashable]
 Features = frozenset[Feature]

@@ -1,6 +1,7 @@
 """Walks two decoded bodies side by side. This is the hot loop of a comparison."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,14 +9,17 @@ import msgspec
 from flagdiff.bodies import json_text
 from flagdiff.comparison import sequence
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.pairing.matching import moves_by_itself
 from flagdiff.comparison.walk.lists import Alignment, align
 from flagdiff.model.fields import Step
 from flagdiff.model.values import ABSENT, Text
-from flagdiff.shapes import ids, times
+from flagdiff.shapes import ids
+from flagdiff.shapes.moving import blurred, moves_by_itself
 
 At = tuple[Any, ...]  # (), or (the parent's At, a key or position on the earlier side)
 Change = tuple[Field, Any, Any, At]  # two unequal values; a plain tuple, since there is one for each id
+
+_NESTED = ("{", "[", "eyJ")  # how JSON and JWTs start
+_TABLE = 4  # items
 
 _encode = msgspec.json.Encoder().encode
 
@@ -38,10 +42,6 @@ def place_of(at: At) -> tuple[str | int, ...]:
     return tuple(reversed(steps))
 
 
-def blurred(line: str) -> str:
-    return ids.blur(times.WITHIN_TEXT.sub("*", line))
-
-
 class Walker:
     """Collects the differences of one pair of responses."""
 
@@ -54,24 +54,27 @@ class Walker:
         self.alignments: dict[At, Alignment] = {}  # where items did not simply pair by position
         self.renamed_keys: dict[At, dict[str, str]] = {}
         self._deferred: list[tuple[list[Any], list[Any], Field, At]] | None = []
-        self._translate, self._partners, self._equal, self.same = translate, partners, equal, same
+        self._translate, self._partners, self._equal, self._same = translate, partners, equal, same
 
     def walk(self, x: Any, y: Any, field: Field, at: At = ()) -> None:
         kind = type(x)
         if kind is not type(y):
             if x != y or kind is bool or type(y) is bool:
                 self.changes.append((field, x, y, at))
+        elif kind is str:
+            if x == y:
+                self._same.add(x)
+            elif not (x.startswith(_NESTED) and self._within_strings(x, y, field, at)):
+                self.changes.append((field, x, y, at))
         elif kind is dict:
             self._object(x, y, field, at)
         elif kind is list:
             self._list(x, y, field, at)
-        elif x == y:
-            if kind is str:
-                self.same.add(x)
-        elif kind is Text:
-            self._text(x.lines, y.lines, field)
-        elif not (kind is str and x[:1] in "{[e" and self._within_strings(x, y, field, at)) and (x == x or y == y):
-            self.changes.append((field, x, y, at))
+        elif x != y and (x == x or y == y):  # NaN equals NaN
+            if kind is Text:
+                self._text(x.lines, y.lines, field)
+            else:
+                self.changes.append((field, x, y, at))
 
     def finish(self) -> bool:
         """Lines up any lists of bare ids, now that the rest of the test has said which id is which."""
@@ -81,23 +84,16 @@ class Walker:
         return bool(deferred)
 
     def _object(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At) -> None:
-        other, keep = b.get, self.same.add
+        other, keep = b.get, self._same.add
         lacks = False
         for key, x in a.items():
             y = other(key, ABSENT)
-            if x == y:  # not yet equal: Python holds that true == 1, at any depth
+            if x == y:
                 kind = type(x)
                 if kind is str:
                     keep(x)
                     continue
-                if kind is dict or kind is list:
-                    try:
-                        if (spelled := _encode(x)) == _encode(y):
-                            self._equal.append(spelled)
-                            continue
-                    except (TypeError, ValueError):
-                        pass
-                elif kind is type(y):
+                if self._identical(x, y) if kind is dict or kind is list else kind is type(y):
                     continue
             elif y is ABSENT:
                 lacks = True
@@ -105,6 +101,38 @@ class Walker:
             self.walk(x, y, field.children.get(key) or field.child(key), (at, key))
         if lacks or len(a) != len(b):
             self._keys(a, b, field, at)
+
+    def _identical(self, x: Any, y: Any) -> bool:
+        """For values that Python holds equal, which is not enough: it holds that true == 1, at any depth."""
+        try:
+            if (spelled := _encode(x)) != _encode(y):
+                return False
+        except (TypeError, ValueError):
+            return False
+        self._equal.append(spelled)
+        return True
+
+    def _table(self, a: list[Any], b: list[Any], item: Field, at: At) -> bool:
+        """Walks objects that all have the same keys column by column, which settles most columns in one step."""
+        if len(a) < _TABLE or {*map(type, a), *map(type, b)} != {dict} or len(keys := tuple(a[0])) < 2:
+            return False
+        if {*map(len, a), *map(len, b)} != {len(keys)}:
+            return False
+        try:
+            left, right = (zip(*map(itemgetter(*keys), side), strict=True) for side in (a, b))
+        except KeyError:
+            return False
+        for key, xs, ys in zip(keys, left, right, strict=True):
+            if xs == ys:
+                if type(xs[0]) is str and set(map(type, xs)) == {str}:
+                    self._same.update(xs)
+                    continue
+                if self._identical(xs, ys):
+                    continue
+            column, walk = item.child(key), self.walk
+            for index, x in enumerate(xs):
+                walk(x, ys[index], column, ((at, index), key))
+        return True
 
     def _keys(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At) -> None:
         gone, new = [key for key in a if key not in b], {key: None for key in b if key not in a}
@@ -147,13 +175,9 @@ class Walker:
         """Most lists pair by position. That is tried first, and undone if a value turns up in another item."""
         if len(a) == len(b) and not field.keyed_by:
             changes, shapes, waiting = len(self.changes), len(self.shapes), len(self._deferred or ())
-            item, walk = field.item, self.walk
-            for index, x in enumerate(a):
-                y = b[index]
-                if type(x) is dict is type(y):
-                    self._object(x, y, item, (at, index))
-                else:
-                    walk(x, y, item, (at, index))
+            if not self._table(a, b, field.item, at):
+                for index, x in enumerate(a):
+                    self.walk(x, b[index], field.item, (at, index))
             if len(a) < 2 and len(self.changes) - changes < 2:
                 return
             if len(self.shapes) == shapes and (len(self.changes) == changes or self._stayed(changes, a)):

@@ -1,0 +1,18 @@
+"""A guess, from one side alone, at what would differ in another recording. It lines things up, and excuses nothing."""
+
+import re
+
+from flagdiff.shapes import ids, times
+
+_RANDOM_FRACTION = re.compile(r"0\.\d{8,}")
+
+
+def moves_by_itself(value: object) -> bool:
+    if isinstance(value, str) and (ids.looks_generated(value) or _RANDOM_FRACTION.fullmatch(value)):
+        return True
+    return bool(times.of_value(value))
+
+
+def blurred(text: str) -> str:
+    """The text with a star in place of each time and each generated word."""
+    return ids.blur(times.WITHIN_TEXT.sub("*", text))

@@ -1,0 +1,121 @@
+"""Times. Off is recorded at 14:00 UTC on 2026-05-12, and on at 14:25."""
+
+from datetime import timedelta
+
+import pytest
+import support
+from support import SIDES, blocking, call, compare, noise
+
+OFF, ON = SIDES["off"][0], SIDES["on"][0]
+
+SPELLINGS = [
+    "%Y-%m-%dT%H:%M:%SZ",
+    "%Y-%m-%dT%H:%M:%S.%f+00:00",
+    "%Y-%m-%dT%H:%M:%S+0000",
+    "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%d %H:%M:%S.%f +0000 UTC",
+    "%Y-%m-%d %H:%M",
+    "%Y-%m-%dT%H:%M:%SZ[UTC]",
+    "%Y/%m/%d %H:%M:%S",
+    "%Y%m%dT%H%M%SZ",
+    "%Y%m%d%H%M%S",
+    "%a, %d %b %Y %H:%M:%S GMT",
+    "%a, %d %b %Y %H:%M:%S +0000",
+    "%a %b %d %H:%M:%S %Y",
+    "%a %b %d %H:%M:%S UTC %Y",
+    "%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)",
+    "%d/%b/%Y:%H:%M:%S +0000",
+    "%d.%m.%Y %H:%M:%S",
+    "%m/%d/%Y, %I:%M:%S %p",
+    "%B %d, %Y at %I:%M %p",
+    "%H:%M:%S",
+    "backup-%Y%m%d-%H%M%S.tar",
+    "export_%Y-%m-%dT%H-%M-%S.csv",
+    "Signed in at %Y-%m-%d %H:%M:%S from Oslo",
+    "https://cdn.test/a.png?t=%Y-%m-%dT%H%%3A%M%%3A%SZ",
+]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_now_is_noise_and_two_hours_off_is_not(tmp_path, spelling):
+    off = {"v": OFF.strftime(spelling)}
+    report = compare(tmp_path, off, {"v": ON.strftime(spelling)})
+    assert (blocking(report), noise(report)) == ([], {"v": "clock"})
+    assert blocking(compare(tmp_path, off, {"v": (ON + timedelta(hours=2)).strftime(spelling)})) == ["v value_changed"]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        int,
+        lambda s: s + 0.25,
+        *(lambda s, n=n: int(s) * 10**n for n in (3, 6, 9)),
+        lambda s: f"{s:.0f}",
+        lambda s: f"/Date({s:.0f}000)/",
+    ],
+)
+def test_epoch_numbers(tmp_path, spell):
+    assert noise(compare(tmp_path, {"v": spell(OFF.timestamp())}, {"v": spell(ON.timestamp())})) == {"v": "clock"}
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "kind"),
+    [
+        ("2026-05-12T13:20:00Z", "2026-05-12T14:24:10Z", None),  # seeded before each run
+        ("2026-05-26T14:00:00Z", "2026-05-26T14:25:00Z", None),  # in two weeks
+        ("2026-05-12T09:00:00", "2026-05-12T09:25:00", None),  # local time, five hours behind
+        ("2026-05-12T19:30:00+05:30", "2026-05-12T19:55:00+05:30", None),
+        ("2026-05-05T14:00:00Z", "2026-05-05T14:25:00Z", None),  # a week ago
+        ("2026-05-26T14:00:00Z", "2026-05-27T14:25:00Z", "value_changed"),
+        ("2026-05-12T14:15:00Z", "2026-05-12T15:25:00Z", "value_changed"),  # a token that lives longer
+        ("2026-05-12T14:00:00Z", "2026-05-12T13:25:00.5Z", "value_changed"),  # now, in the zone next door
+        ("2021-05-12T14:00:00Z", "2021-05-12T14:25:00Z", "value_changed"),  # too long ago to be the clock's
+        ("2026-05-12T14:00:00Z", "1970-01-01T00:00:00Z", "value_changed"),
+        ("2026-05-12", "2026-05-13", "value_changed"),
+        ("2026-05-12T14:00:00Z", "2026-05-12T14:25:00+00:00", "format_changed"),
+        ("2026-05-12T14:00:00Z", "2026-05-12 14:25:00Z", "format_changed"),
+        ("2026-05-12T14:00:00Z", "2026-05-12T16:25:00+02:00", "format_changed"),
+        ("2026-05-12T14:00:00Z", "2026-05-12", "format_changed"),
+        ("2026-05-12T14:00:00Z", "Invalid Date", "format_changed"),
+        ("2026-05-12T14:00:00Z", "", "format_changed"),
+        ("2020-01-01T10:00:00Z", "2020-01-01T10:00:00", "format_changed"),
+        ("2020-01-01T10:00:00.250Z", "2020-01-01T10:00:00Z", "value_changed"),
+        (1778594400, 1778595900000, "format_changed"),
+        (1900000000, 1900001500, "value_changed"),  # far ahead, under a key that names no time
+    ],
+)
+def test_what_must_still_hold(tmp_path, off, on, kind):
+    assert blocking(compare(tmp_path, {"v": off}, {"v": on})) == ([f"v {kind}"] if kind else [])
+
+
+@pytest.mark.parametrize(
+    "on", ["2020-01-01T12:00:00+02:00", "2020-01-01T10:00:00.000Z", "Wed, 01 Jan 2020 10:00:00 GMT"]
+)
+def test_the_same_instant_spelled_otherwise_is_shown_and_passes(tmp_path, on):
+    report = compare(tmp_path, {"v": "2020-01-01T10:00:00Z"}, {"v": on})
+    assert ([finding.kind for finding in report.findings], report.verdict) == (["format_changed"], "pass")
+
+
+def test_runs_recorded_on_different_days(tmp_path, monkeypatch):
+    monkeypatch.setitem(support.SIDES, "on", (ON + timedelta(days=1), 7002))
+    off = {"today": "2026-05-12", "due": "2026-06-11", "born": "1990-01-01", "byDay": {"2026-05-12": 3}}
+    on = {"today": "2026-05-13", "due": "2026-06-12", "born": "1990-01-02", "byDay": {"2026-05-13": 4}}
+    assert blocking(compare(tmp_path, off, on)) == ["born value_changed", "byDay.{id} value_changed"]
+
+
+def test_one_round_second_is_chance_and_three_are_a_lost_fraction(tmp_path):
+    def rows(minute, fractions):
+        return [{"n": n, "at": f"2026-05-12T14:{minute}:0{n}{fraction}Z"} for n, fraction in enumerate(fractions)]
+
+    off = {"rows": rows("00", [".1", ".25", ".372"])}
+    assert blocking(compare(tmp_path, off, {"rows": rows("25", [".9", "", ".4"])})) == []
+    (finding,) = compare(tmp_path, off, {"rows": rows("25", ["", "", ""])}).findings
+    assert (finding.kind, finding.cause) == ("format_changed", "fractions of a second dropped")
+
+
+def test_a_servers_stopwatch_must_fit_within_its_call(tmp_path):
+    def timed(took, length):
+        return [call(body={"query_ms": took, "duration": length, "note": f"took {took:.2f} ms"}, ms=20)]
+
+    assert blocking(compare(tmp_path, timed(1.8342, 215.125), timed(7.0417, 215.125))) == []
+    assert blocking(compare(tmp_path, timed(1.8342, 215.125), timed(1.8342, 216.375))) == ["duration value_changed"]

@@ -1,0 +1,105 @@
+"""What repeated calls and control runs show to move by itself."""
+
+import pytest
+from support import blocking, call, compare, noise
+
+H1, H2, H3 = "9f2c41d07be85a36c1d4e7f0a2b58c93", "04e7b9a1c63f28d5b7a0c9e34f61d82b", "c58a3e6f10d94b27e8f5a1c0d7b3946e"
+
+
+def reads(*values, request="GET /thing"):
+    return [call(request, {"v": value, "steady": 1}) for value in values]
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "varies"),
+    [
+        ([3, 9, 4], [8, 2, 7], True),
+        (["fox", "owl", "elk"], ["ant", "bee", "cod"], True),
+        ([3, 9], [8, 2], False),  # two calls are too few
+        ([3, 9, 4], [8, 9, 7], False),  # the runs agree once
+        ([3, 9, 4], [5, 11, 6], False),  # a constant offset
+        ([3, 9, 4], [300, 900, 400], False),  # a constant factor
+        ([3, 9, 4], [0, 0, 0], False),  # it stopped moving
+        ([3, 3, 3], [8, 2, 7], False),  # it began to move
+        ([3, 9, 4], ["8", "2", "7"], False),
+    ],
+)
+def test_varies(tmp_path, off, on, varies):
+    report = compare(tmp_path, reads(*off), reads(*on))
+    assert (not blocking(report), noise(report) == {"v": "varies"}) == (varies, varies)
+
+
+def test_writes_between_reads_explain_the_movement(tmp_path):
+    off, on = (
+        [one for read in reads(*values) for one in (read, call("POST /add", "", status=204))]
+        for values in ([3, 9, 4], [8, 2, 7])
+    )
+    assert blocking(compare(tmp_path, off, on)) == ["v value_changed"]
+
+
+def test_one_varying_item_frees_no_other(tmp_path):
+    def flow(loads, limit):
+        return [call(body={"stats": [{"k": "load", "v": load}, {"k": "limit", "v": limit}]}) for load in loads]
+
+    (finding,) = compare(tmp_path, flow([3, 9, 4], 50), flow([8, 2, 7], 60)).findings
+    assert (finding.before, finding.after, finding.count) == (50, 60, 3)
+
+
+@pytest.mark.parametrize(
+    ("off", "control", "on", "expected"),
+    [
+        (3, 8, 5, []),
+        (3, 3, 5, ["v value_changed"]),
+        (3, 8, "5", ["v type_change"]),
+        ("fox", "owl", "", ["v value_changed"]),
+        (H1, H2, H3, []),
+        (H1, H1, H3, ["v value_changed"]),
+        ("2019-01-05", "2019-07-22", "2019-03-11", []),
+        ("2019-01-05", "2019-07-22", "11/03/2019", ["v format_changed"]),
+        (["a", "b"], ["b", "a"], ["b", "a"], []),
+        (["a", "b"], ["b", "a"], ["a"], ["v item_removed"]),
+        (["a"], ["a", "b"], ["a", "c", "d"], []),
+    ],
+)
+def test_a_control_frees_what_moves_and_pins_what_does_not(tmp_path, off, control, on, expected):
+    assert blocking(compare(tmp_path, {"v": off}, {"v": on}, control={"v": control})) == expected
+
+
+def test_a_control_frees_only_the_items_that_move(tmp_path):
+    def stats(load, limit):
+        return {"s": [{"k": "load", "v": load}, {"k": "limit", "v": limit}, {"k": "port", "v": 80}]}
+
+    (finding,) = compare(tmp_path, stats(3, 50), stats(5, 60), control=stats(8, 50)).findings
+    assert (finding.before, finding.after) == (50, 60)
+
+
+def test_a_control_does_not_excuse_a_wrong_reference(tmp_path):
+    def body(one, two, lead):
+        return {"a": {"id": one}, "b": {"id": two}, "leadId": lead}
+
+    x, y, z = ([f"{side}{tail}" for tail in (H1[:23], H2[:23])] for side in "abc")
+    y, z = [one[::-1] for one in y], [one[5:] + one[:5] for one in z]
+    assert blocking(compare(tmp_path, body(*x, x[0]), body(*z, z[1]), control=body(*y, y[0]))) == [
+        "leadId reference_changed"
+    ]
+
+
+def test_a_control_that_drew_the_same_serial_number_pins_only_its_range(tmp_path):
+    def made(number):
+        return [call("POST /docs", {"id": number}, send={"t": "x"}, status=201)]
+
+    assert blocking(compare(tmp_path, made(7), made(6), control=made(7))) == []
+    assert blocking(compare(tmp_path, made(7), made(100001), control=made(7))) == ["id value_changed"]
+
+
+def test_a_call_that_comes_and_goes_in_the_control(tmp_path):
+    both = [call(body={}), call("POST /beacon", {})]
+    report = compare(tmp_path, both, both[:1], control=both[:1])
+    assert (blocking(report), report.comparisons[0].summary.missing) == ([], 1)
+    assert blocking(compare(tmp_path, both, both[:1], control=both)) == ["- endpoint_gone"]
+
+
+def test_a_flaky_status_excuses_only_the_statuses_that_the_control_gave(tmp_path):
+    off, control = [call(body={})], [call(body={}, status=429)]
+    assert blocking(compare(tmp_path, off, [call(body={}, status=429)], control=control)) == []
+    assert blocking(compare(tmp_path, off, [call(body={}, status=500)], control=control)) == [":status status_changed"]

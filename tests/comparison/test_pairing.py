@@ -1,0 +1,172 @@
+"""Which call answers to which."""
+
+import pytest
+from support import blocking, call, compare, write_har
+
+import flagdiff
+
+
+def paths(report):
+    return sorted(endpoint.path for endpoint in report.comparisons[0].endpoints)
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "path"),
+    [
+        ("/v2/users/17", "/v2/users/904", "/v2/users/{id}"),
+        ("/r/k3x9qv7m2zt8w4b", "/r/p8j2fn6c1yh5r7d", "/r/{id}"),
+        ("/r/k3x9qv7m2zt8w4b", "/r/wanetorilasumek", "/r/{id}"),
+        ("/c/cus_3RNx8K2eZvKYlo/cards", "/c/cus_7TbW1mQ9aHsDf4/cards", "/c/{id}/cards"),
+        ("/f/run-1778594400123.txt", "/f/run-1778595900456.txt", "/f/{id}"),
+        ("/day/2026-05-12", "/day/2026-05-13", "/day/{id}"),
+        ("/oauth2/s3/utf8/top-10-teas", "/oauth2/s3/utf8/top-10-teas", "/oauth2/s3/utf8/top-10-teas"),
+        ("/.well-known/openid-configuration", "/.well-known/openid-configuration", "/.well-known/openid-configuration"),
+    ],
+)
+def test_ids_in_paths(tmp_path, off, on, path):
+    assert paths(compare(tmp_path, [call(f"GET {off}", {})], [call(f"GET {on}", {})])) == [path]
+
+
+@pytest.mark.parametrize(
+    ("off", "on"), [("/v1/a", "/v2/a"), ("/orders", "/basket"), ("/a", "/a/"), ("/customers", "/suppliers")]
+)
+def test_other_paths_are_other_endpoints(tmp_path, off, on):
+    report = compare(tmp_path, [call(f"GET {off}", {}), call()], [call(f"GET {on}", {}), call()])
+    assert blocking(report) == ["- endpoint_gone", "- endpoint_new"]
+
+
+def test_a_name_that_the_test_made_up_is_an_id_in_a_path(tmp_path):
+    def flow(name):
+        return [call("POST /users", "", send={"login": name}, status=204), call(f"GET /users/{name}", {"login": name})]
+
+    report = compare(tmp_path, flow("heron"), flow("stork"))
+    assert (blocking(report), paths(report)) == ([], ["/users", "/users/{id}"])
+
+
+def test_parallel_reads_pair_by_the_ids_they_ask_for(tmp_path):
+    def flow(ids, order, wrong=0):
+        listed = call("GET /shops", [{"id": one, "city": city} for one, city in zip(ids, "ABC", strict=True)])
+        return [listed, *(call(f"GET /shops/{ids[at]}", {"tills": at + wrong * (at == 1)}) for at in order)]
+
+    left, right = ["k3x9qv7m2zt8", "w4bp8j2fn6c1", "yh5r7dq2zx7b"], ["c9lw4tfv1nry", "8hsjd0gmue6p", "a3xo5bi2ng7c"]
+    assert blocking(compare(tmp_path, flow(left, [0, 1, 2]), flow(right, [2, 0, 1]))) == []
+    (finding,) = compare(tmp_path, flow(left, [0, 1, 2]), flow(right, [2, 0, 1], wrong=1)).findings
+    assert (finding.before, finding.after, finding.count) == (1, 2, 1)
+
+
+def test_created_numbers_that_overlap_pair_by_creation(tmp_path):
+    def flow(first):
+        made = [call("POST /docs", {"id": first + n}, send={"t": title}, status=201) for n, title in enumerate("xy")]
+        return [*made, *(call(f"GET /docs/{first + n}", {"t": title}) for n, title in enumerate("xy"))]
+
+    assert blocking(compare(tmp_path, flow(5), flow(6))) == []
+
+
+def test_parallel_writes_pair_by_their_bodies(tmp_path):
+    def flow(order, stamp):
+        return [call("POST /add", {"sum": n * 2}, send={"n": n, "nonce": f"{stamp}{n}"}) for n in order]
+
+    assert blocking(compare(tmp_path, flow([1, 2, 3], "a"), flow([3, 1, 2], "b"))) == []
+
+
+def test_two_users_read_the_same_path(tmp_path):
+    def flow(tokens, order):
+        logins = [call("POST /login", {"token": tokens[name]}, send={"user": name}) for name in tokens]
+        return [
+            *logins,
+            *(
+                call("GET /me", {"user": name}, send_headers={"Authorization": f"Bearer {tokens[name]}"})
+                for name in order
+            ),
+        ]
+
+    off = flow({"ann": "Zx7bKc9Lw4TfV1nRy8Hs", "bob": "Jd0GmUe6Pa3Xo5Bi2Ng7"}, ["ann", "bob"])
+    on = flow({"ann": "Ck1YvDt9WqEr4Mz8SjFh", "bob": "Lb6Qp3Hn8Vw2Ks5Tx0Rd"}, ["bob", "ann"])
+    assert blocking(compare(tmp_path, off, on)) == []
+
+
+def test_a_page_that_is_never_fetched(tmp_path):
+    off, on = ([call(f"GET /l?page={n}", {"rows": []}) for n in range(1, pages + 1)] for pages in (3, 2))
+    (finding,) = compare(tmp_path, off, on).findings
+    assert (finding.kind, finding.examples[0].before) == ("endpoint_gone", "/l?page=3")
+
+
+def test_json_rpc_pairs_by_method(tmp_path):
+    def flow(*methods):
+        return [
+            call("POST /rpc", {"id": n, "result": name}, send={"jsonrpc": "2.0", "id": n, "method": name})
+            for n, name in enumerate(methods, 1)
+        ]
+
+    assert blocking(compare(tmp_path, flow("a", "b"), flow("b", "a"))) == []
+
+
+def test_different_graphql_operations_never_pair(tmp_path):
+    off, on = ([call("POST /gql", {}, send={"query": f"query {name} {{ x }}"}), call()] for name in ("Old", "New"))
+    assert blocking(compare(tmp_path, off, on)) == ["- endpoint_gone", "- endpoint_new"]
+
+
+def poll(states, minute="00"):
+    return [
+        call(
+            f"GET /job?_={minute}{n}",
+            {"state": state, "at": f"2026-05-12T14:{minute}:0{n}Z"},
+            status=500 if state == "boom" else 200,
+        )
+        for n, state in enumerate(states.split())
+    ]
+
+
+@pytest.mark.parametrize(
+    ("on", "expected"),
+    [
+        ("wait wait wait wait done", []),
+        ("wait done", []),
+        ("done", []),
+        ("wait wait wait failed", ["state value_changed"]),
+        ("wait wait wait wait", ["- endpoint_gone"]),
+        ("wait stuck stuck done", ["- endpoint_new"]),
+        ("boom wait wait done", ["- endpoint_new"]),
+    ],
+)
+def test_polls(tmp_path, on, expected):
+    assert blocking(compare(tmp_path, poll("wait wait done"), poll(on, "25"))) == expected
+
+
+def test_a_poll_with_progress(tmp_path):
+    def flow(*steps):
+        return [
+            *(call(body={"state": "running", "percent": step}) for step in steps),
+            call(body={"state": "done", "percent": 100}),
+        ]
+
+    assert blocking(compare(tmp_path, flow(10, 60), flow(5, 40, 85))) == []
+
+
+def test_hosts_matter_only_where_one_run_has_two_with_a_path(tmp_path):
+    def flow(order):
+        return [call(f"GET http://{host}.test/health", {"name": host}) for host in order]
+
+    report = compare(tmp_path, flow("ab"), flow("ba"))
+    assert (blocking(report), [endpoint.host for endpoint in report.comparisons[0].endpoints]) == (
+        [],
+        ["a.test", "b.test"],
+    )
+
+
+def test_own_path_patterns(tmp_path):
+    off, on = ([call(f"GET /people/{name}/posts", {"n": 1})] for name in ("ann", "bob"))
+    assert paths(compare(tmp_path, off, on, config='paths = ["/people/{name}/posts"]')) == ["/people/{name}/posts"]
+
+
+def test_every_pair_of_three_runs(tmp_path):
+    runs = [f"{label}={write_har(tmp_path / f'{label}.har', {'n': n})}" for label, n in (("a", 1), ("b", 1), ("c", 2))]
+    pairs = [(one.before, one.after, one.summary.new) for one in flagdiff.compare(*runs).comparisons]
+    assert pairs == [("a", "b", 0), ("a", "c", 1), ("b", "c", 1)]
+
+
+def test_many_calls_to_one_endpoint(tmp_path):
+    off = [call(f"GET /p/{n}", {"n": n}) for n in range(1500)]
+    on = [call(f"GET /p/{n}", {"n": n + (n == 700)}) for n in reversed(range(1500))]
+    (finding,) = compare(tmp_path, off, on).findings
+    assert (finding.before, finding.after, finding.count) == (700, 701, 1)
