@@ -4,7 +4,7 @@ RUN := .venv/bin
 DEV := .venv-dev/bin
 EXAMPLE := examples/bikeshare/recordings
 
-.PHONY: demo test lint types check format pins
+.PHONY: demo test test-model lint types check format pins
 
 demo: .venv/ready ## Compare the example's two runs, and write the reports to build/demo
 	$(RUN)/flagdiff compare $(EXAMPLE)/off $(EXAMPLE)/on --out build/demo; test $$? -eq 1
@@ -12,6 +12,9 @@ demo: .venv/ready ## Compare the example's two runs, and write the reports to bu
 
 test: .venv-dev/ready
 	PATH="$(CURDIR)/$(DEV):$$PATH" pytest -q -n auto
+
+test-model: .venv-dev/ready ## The tests that download a real embedding model
+	$(DEV)/pytest -q -m model
 
 lint: .venv-dev/ready
 	$(DEV)/ruff check .
