@@ -7,7 +7,7 @@ from itertools import combinations
 from flagdiff.comparison.findings.tally import Tally
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.study import Study, controls_of
-from flagdiff.gate.join import Joiner
+from flagdiff.gate.join import MOST_VIEWS, Joiner
 from flagdiff.model.report import Comparison, Report
 from flagdiff.pipeline import runs
 from flagdiff.pipeline.runs import TESTS_A_BATCH, Census, Job, Progress, Source
@@ -23,7 +23,10 @@ def compare_runs(
     census = Census()
     with Workers(options, jobs) as workers:
         indexes, tests = runs.survey([*sources, *controls], options.settings.limits, workers, progress)
-        for done, (parts, counted) in enumerate(workers.map(partial(_compare_batch, labels), tests, TESTS_A_BATCH), 1):
+        views = max(MOST_VIEWS * TESTS_A_BATCH // max(len(tests), TESTS_A_BATCH), 2 * TESTS_A_BATCH)  # a batch's share
+        for done, (parts, counted) in enumerate(
+            workers.map(partial(_compare_batch, labels, views), tests, TESTS_A_BATCH), 1
+        ):
             progress("comparing tests", min(done * TESTS_A_BATCH, len(tests)), len(tests))
             census.update(counted)
             for joiner, part in zip(joiners, parts, strict=True):
@@ -33,9 +36,11 @@ def compare_runs(
     return Report(runs=described[: len(sources)], controls=described[len(sources) :], comparisons=comparisons)
 
 
-def _compare_batch(labels: list[str], context: Context, jobs: Sequence[Job]) -> tuple[list[Comparison], Census]:
+def _compare_batch(
+    labels: list[str], views: int, context: Context, jobs: Sequence[Job]
+) -> tuple[list[Comparison], Census]:
     options = context.options
-    tallies = {(a, b): Tally(labels[a], labels[b], options) for a, b in combinations(range(len(labels)), 2)}
+    tallies = {(a, b): Tally(labels[a], labels[b], options, views) for a, b in combinations(range(len(labels)), 2)}
     census = Census()
     for job in jobs:
         recordings, damaged = runs.load(context, job, census)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
+_SELDOM = (200_000, 20, 20)  # parsed bodies hold no cycles, so looking for some at the usual rate is wasted time
 _WORTH_PROCESSES = 3  # batches
 
 
@@ -35,7 +36,7 @@ def _start(options: Options) -> None:
     global _context
     _context = Context(Store(options.settings.limits), options)
     gc.freeze()
-    gc.set_threshold(200_000, 20, 20)  # parsed bodies hold no cycles, and are freed long before a collection is due
+    gc.set_threshold(*_SELDOM)
 
 
 def _run(work: Callable[[Context, Sequence[T]], R], batch: Sequence[T]) -> R:
@@ -59,9 +60,12 @@ class Workers:
         self._pool: Executor | None = None
 
     def __enter__(self) -> "Workers":
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(*_SELDOM)
         return self
 
     def __exit__(self, *_: object) -> None:
+        gc.set_threshold(*self._thresholds)
         self._local.store.close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)

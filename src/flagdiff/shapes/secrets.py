@@ -101,6 +101,8 @@ class Mask:
         return self.is_secret(named if isinstance(named, str) else key, scalar=type(holder[key]) is not dict)
 
     def text(self, text: str) -> str:
+        if len(text) < 6 and text.isascii() and "=" not in text and ":" not in text:
+            return text
         text = text.encode(errors="backslashreplace").decode()
         for secret in self._known:
             text = text.replace(secret, MASKED)

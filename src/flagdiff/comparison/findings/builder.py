@@ -151,13 +151,19 @@ class Builder:
             )
 
     def _security(self) -> Iterator[Finding]:
-        changed = {difference.pair for difference in self._endpoint.judgement.differences}
+        changed: dict[Pair, list[Difference]] = defaultdict(list)
+        for difference in self._endpoint.judgement.differences:
+            changed[difference.pair].append(difference)
         found: dict[tuple[bool, str], list[tuple[security.Loss, Pair]]] = defaultdict(list)
         for pair in self._endpoint.pairs:
-            old, new = pair.before.exchange.headers, pair.after.exchange.headers
-            if pair in changed or not (security.WATCHED.isdisjoint(old) and security.WATCHED.isdisjoint(new)):
-                for is_new, calls in ((True, (pair.before, pair.after)), (False, (pair.after, pair.before))):
-                    for loss in security.losses(*calls, bodies=pair in changed):
+            a, b = pair.before, pair.after
+            watched = security.WATCHED
+            if pair in changed or not (
+                watched.isdisjoint(a.exchange.headers) and watched.isdisjoint(b.exchange.headers)
+            ):
+                old, new = _what_differs(pair, changed.get(pair, []))
+                for is_new, lost in ((True, security.losses(a, b, new)), (False, security.losses(b, a, old))):
+                    for loss in lost:
                         found[is_new, loss.field].append((loss, pair))
         for (is_new, name), losses in found.items():
             field = self._endpoint.root
@@ -236,6 +242,13 @@ class Builder:
             values_digest=values_digest,
             **rest,
         )
+
+
+def _what_differs(pair: Pair, differences: list[Difference]) -> tuple[Any, Any]:
+    if differences and not pair.walked:
+        return pair.before.response(), pair.after.response()
+    in_body = [one for one in differences if one.kind not in ("order_changed", "header_changed")]
+    return [{one.field.key: one.before} for one in in_body], [{one.field.key: one.after} for one in in_body]
 
 
 def _narrowest(found: list[Difference]) -> dict[str, Any]:

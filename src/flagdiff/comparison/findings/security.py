@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.values import Text, last_key, leaves
@@ -43,8 +43,8 @@ class Loss(NamedTuple):
     has: object = None
 
 
-def losses(before: Call, after: Call, *, bodies: bool) -> Iterator[Loss]:
-    """What `after` lost. With the calls swapped, what it gained."""
+def losses(before: Call, after: Call, changed: Any) -> Iterator[Loss]:
+    """What `after` lost; `changed` is the part of its body that differs. With the calls swapped, what it gained."""
     old, new = before.exchange, after.exchange
     if old.status in (401, 403) and 200 <= new.status < 300:
         yield Loss(":status", "access without the refusal", old.status, new.status)
@@ -64,8 +64,8 @@ def losses(before: Call, after: Call, *, bodies: bool) -> Iterator[Loss]:
             lost.append("SameSite")
         if lost:
             yield Loss(":header.set-cookie", f"cookie without {' and '.join(lost)}", name, name)
-    if bodies and (leaked := _leaks(after)):
-        yield from (Loss(":body", f"leaks {what}") for what in sorted(leaked - _leaks(before)))
+    if changed and (leaked := _leaks(changed)):
+        yield from (Loss(":body", f"leaks {what}") for what in sorted(leaked - _leaks(before.response())))
 
 
 def _openness(call: Call) -> int:
@@ -82,16 +82,16 @@ def _same_site(attributes: set[str]) -> int:
     return max((_SAME_SITE.get(attribute, 0) for attribute in attributes), default=0)
 
 
-def _leaks(call: Call) -> set[str]:
+def _leaks(body: Any) -> set[str]:
     found = set()
     texts = []
-    for place, value in leaves(call.response()):
+    for place, value in leaves(body):
         if type(value) in (str, Text):
             texts.append(value if type(value) is str else "".join(value.lines))
             if value and _SECRET_KEY.search(last_key(place)) and set(value) - set("*•x"):
                 found.add("a secret field")
     text = "\n".join(texts)
-    found.update(what for what, pattern in _LEAKS.items() if re.search(pattern, text))
+    found.update(what for what, pattern in _LEAKS.items() if text and re.search(pattern, text))
     if any(is_card(number) for number in CARD.findall(text)):
         found.add("a card number")
     return found

@@ -24,6 +24,7 @@ _MOST_KNOWN = 200
 _REQUEST_ID = re.compile(r"(request|correlation|trace)-?id|^traceparent$|^cf-ray$")
 _COOKIE_VALUE = re.compile(r"(?:^|[;\n] ?)(?!(?i: ?domain| ?path| ?expires))[^=;\n]+=([^;\s]{10,})")
 _SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
+_JSON_KEY = re.compile(rb'"([^"]*)"\s*:')
 _NOT_FOR_CURL = re.compile(r":|sec-|(host|content-length|connection|accept-encoding|user-agent|transfer-encoding)$")
 
 
@@ -37,7 +38,10 @@ class Masks:
     def showing(self, calls: Iterable[Call]) -> Mask:
         known = list(self._of_the_test)
         for call in calls:
-            known += [*self._sent_or_set(call), *islice(self._plain.secrets_in(call.response()), _MOST_KNOWN)]
+            known += self._sent_or_set(call)
+            keys = {key.decode(errors="replace") for key in set(_JSON_KEY.findall(call.exchange.body))}
+            if not keys or "value" in keys or any(map(self._plain.is_secret, keys)):  # else there is no need to parse
+                known += islice(self._plain.secrets_in(call.response()), _MOST_KNOWN)
         return Mask(self._names, known)
 
     @cached_property

@@ -18,14 +18,14 @@ from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Comparison, Endpoint, Finding, Noise, Route, Row, RuleUse, Stats, Status
 from flagdiff.model.settings import Rule
 
-_VIEWS_OF_ONE_KIND, _MOST_VIEWS = 5, 200
+_VIEWS_OF_ONE_KIND = 5
 
 
 class Tally:
     """The counts that follow from others, such as the summary and the percentiles, are left to the gate."""
 
-    def __init__(self, before: str, after: str, options: Options) -> None:
-        self._labels, self._options = (before, after), options
+    def __init__(self, before: str, after: str, options: Options, most_views: int = 0) -> None:
+        self._labels, self._options, self._most_views = (before, after), options, most_views
         self.notes: list[str] = []
         self._endpoints: list[Endpoint] = []
         self._findings: list[Finding] = []
@@ -108,7 +108,7 @@ class Tally:
                 if (
                     name not in self._views
                     and self._viewed[like] <= _VIEWS_OF_ONE_KIND
-                    and len(self._views) < _MOST_VIEWS
+                    and len(self._views) < self._most_views
                 ):
                     self._views[name] = view.side_by_side(pair, endpoint.judgement, self._options, builder.mask)
                 finding = replace(finding, view=name)

@@ -19,7 +19,7 @@ from flagdiff.shapes.secrets import Mask
 
 _WHOLE = 120  # a view of up to this many rows is not folded
 _CONTEXT, _MOST_ROWS = 8, 400
-_LONG_LIST = 40
+_LONG_LIST = 12
 
 
 def side_by_side(pair: Pair, judgement: Judgement, options: Options, mask: Mask) -> list[Row]:
@@ -43,6 +43,7 @@ class _View:
     def __init__(self, pair: Pair, judgement: Judgement, mask: Mask) -> None:
         self._walker, self._mask = pair.walker, mask
         self._reasons = dict(judgement.noise.keys())
+        self._labels: dict[str, str] = {}
         self._kinds: dict[tuple[object, ...], str] = {}
         for one in judgement.differences:
             if one.pair is pair:
@@ -88,6 +89,8 @@ class _View:
                 yield Row(
                     texts[0], texts[1], *self._mark(field, (at, j if i is None else i), differs=a != b, added=i is None)
                 )
+        elif x == y and type(x) is type(y) and labels[0] == labels[1]:
+            yield from (Row(line, line, "same") for line in self.lines(x, field, indent, labels[0]))
         else:
             yield from self._unlike(
                 x, y, field, indent, labels, self._mark(field, at, differs=x != y, added=x is ABSENT)
@@ -171,7 +174,9 @@ class _View:
         return ("noise", self._reasons.get(field, "same content")) if differs else ("same", "")
 
     def _label(self, key: str) -> str:
-        return json.dumps(self._mask.text(key)[:200], ensure_ascii=False) + ": "
+        if key not in self._labels:
+            self._labels[key] = json.dumps(self._mask.text(key)[:200], ensure_ascii=False) + ": "
+        return self._labels[key]
 
 
 def _folded(rows: list[Row]) -> list[Row]:
