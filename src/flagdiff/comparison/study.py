@@ -8,7 +8,7 @@ from typing import Any
 from flagdiff.bodies import decoder
 from flagdiff.comparison.field import Field, TooDeep
 from flagdiff.comparison.noise.control import Control
-from flagdiff.comparison.noise.evidence import Evidence
+from flagdiff.comparison.noise.evidence import Evidence, Origins
 from flagdiff.comparison.noise.judge import Judge, Judgement
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Pair
@@ -26,9 +26,8 @@ from flagdiff.model.values import Binary, Text, Unreadable
 
 Controls = dict[Key, Control]
 
-_TRUNCATION_FROM = (
-    1 << 16
-)  # recorders cut off only large bodies; the sizes that they declare for small ones are unreliable
+# Recorders cut off only large bodies, and the sizes that they declare for small ones are unreliable.
+_TRUNCATION_FROM = 1 << 16
 
 
 @dataclass(slots=True)
@@ -53,10 +52,11 @@ class Study:
         options: Options,
         controls: Controls | None = None,
         *,
+        elsewhere: Origins | None = None,
         from_first_run: bool = True,
     ) -> None:
         self.test, self.runs, self.options = test, (before, after), options
-        self.evidence = Evidence()
+        self.evidence = Evidence(elsewhere or {})
         self.left_out: Counter[str] = Counter()
         self._roots: dict[tuple[Rule, ...], Field] = {}
         self._reading = ""

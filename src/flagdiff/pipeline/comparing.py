@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
+from typing import NamedTuple
 
 from flagdiff.comparison.findings.tally import Tally
+from flagdiff.comparison.lending import Ledger
+from flagdiff.comparison.noise.evidence import Origins
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.study import Study, controls_of
 from flagdiff.gate.join import MOST_VIEWS, Joiner
@@ -14,43 +17,94 @@ from flagdiff.pipeline.runs import TESTS_A_BATCH, Census, Job, Progress, Source
 from flagdiff.pipeline.workers import Context, Workers
 
 
+class _Batch(NamedTuple):
+    jobs: Sequence[Job]
+    elsewhere: list[dict[str, Origins]]  # for each pair of runs, by test
+
+
+class _Result(NamedTuple):
+    parts: list[Comparison]  # for each pair of runs, as are the ledgers
+    ledgers: list[Ledger]
+    census: Census
+
+
 def compare_runs(
     sources: list[Source], controls: list[Source], options: Options, jobs: int | None, progress: Progress
 ) -> Report:
-    """A report that still needs its baseline and its verdict."""
+    """A report that still needs its baseline and its verdict.
+
+    Tests are compared apart. A batch is compared once more if others turn out to know a value that it doubts.
+    """
     labels = [source.label for source in sources]
     joiners = [Joiner(*pair) for pair in combinations(labels, 2)]
-    census = Census()
+    known, census = [Ledger() for _ in joiners], Census()
+
+    def join(result: _Result) -> None:
+        for joiner, part in zip(joiners, result.parts, strict=True):
+            joiner.add(part)
+
+    def learn(ledgers: list[Ledger]) -> None:
+        for ours, theirs in zip(known, ledgers, strict=True):
+            ours.take_origins(theirs)
+
     with Workers(options, jobs) as workers:
         indexes, tests = runs.survey([*sources, *controls], options.settings.limits, workers, progress)
-        views = max(MOST_VIEWS * TESTS_A_BATCH // max(len(tests), TESTS_A_BATCH), 2 * TESTS_A_BATCH)  # a batch's share
-        for done, (parts, counted) in enumerate(
-            workers.map(partial(_compare_batch, labels, views), tests, TESTS_A_BATCH), 1
-        ):
+        batches = [_Batch(some, [{} for _ in joiners]) for some in runs.in_batches(tests, TESTS_A_BATCH)]
+        work = partial(_compare_batch, labels, max(MOST_VIEWS // max(len(batches), 1), 2 * TESTS_A_BATCH))
+        doubtful: list[tuple[_Batch, _Result]] = []
+        for done, (batch, result) in enumerate(zip(batches, workers.map(work, batches), strict=True), 1):
             progress("comparing tests", min(done * TESTS_A_BATCH, len(tests)), len(tests))
-            census.update(counted)
-            for joiner, part in zip(joiners, parts, strict=True):
-                joiner.add(part)
+            census.update(result.census)
+            learn(result.ledgers)
+            if any(ledger.doubts for ledger in result.ledgers):
+                doubtful.append((batch, result))
+            else:
+                join(result)
+        for ledgers in workers.map(_study_hook, runs.repeated_hooks(indexes[: len(sources)]) if doubtful else []):
+            learn(ledgers)
+        again = []
+        for batch, result in doubtful:
+            if any(lent := [ours.settling(theirs) for ours, theirs in zip(known, result.ledgers, strict=True)]):
+                again.append(_Batch(batch.jobs, lent))
+            else:
+                join(result)
+        for done, result in enumerate(workers.map(work, again), 1):
+            progress("comparing batches again, with what other tests showed", done, len(again))
+            join(result)
     described = census.describe(indexes)
     comparisons = [joiner.result() for joiner in joiners]
     return Report(runs=described[: len(sources)], controls=described[len(sources) :], comparisons=comparisons)
 
 
-def _compare_batch(
-    labels: list[str], views: int, context: Context, jobs: Sequence[Job]
-) -> tuple[list[Comparison], Census]:
-    options = context.options
-    tallies = {(a, b): Tally(labels[a], labels[b], options, views) for a, b in combinations(range(len(labels)), 2)}
-    census = Census()
-    for job in jobs:
+def _compare_batch(labels: list[str], views: int, context: Context, batch: _Batch) -> _Result:
+    options, census = context.options, Census()
+    pairs = list(combinations(range(len(labels)), 2))
+    tallies = [Tally(labels[a], labels[b], options, views) for a, b in pairs]
+    ledgers = [Ledger() for _ in pairs]
+    for job in batch.jobs:
         recordings, damaged = runs.load(context, job, census)
         # A test that failed stopped early, and the calls that it never made are no evidence.
         sound = [recordings[at] for at in range(len(labels), len(recordings)) if not job.failed(at)]
         controls = None if options.raw else controls_of(job.test, recordings[0], sound, options)
-        for (a, b), tally in tallies.items():
-            study = Study(job.test, recordings[a], recordings[b], options, controls, from_first_run=a == 0)
+        for (a, b), tally, ledger, lent in zip(pairs, tallies, ledgers, batch.elsewhere, strict=True):
+            elsewhere = lent.get(job.test)
+            study = Study(
+                job.test, recordings[a], recordings[b], options, controls, elsewhere=elsewhere, from_first_run=a == 0
+            )
             tally.add(study, unreadable=not {a, b}.isdisjoint(damaged))
+            if job.test and not options.raw:  # a recording without tests has nobody to lend to
+                ledger.add(study)
             if failed := [labels[at] for at in (a, b) if job.failed(at)]:
                 where = "on both sides" if len(failed) == 2 else f"in {failed[0]}"
                 tally.notes.append(f"a test failed {where}, so its later calls may be missing: {job.test}")
-    return [tally.result() for tally in tallies.values()], census
+    return _Result([tally.result() for tally in tallies], ledgers, census)
+
+
+def _study_hook(context: Context, hook: runs.Hook) -> list[Ledger]:
+    """A test may have run on any worker in either run, so any execution of a hook may answer to any other."""
+    ledgers = []
+    for before, after in combinations(runs.load_executions(context, hook), 2):
+        ledgers.append(ledger := Ledger())
+        for one, two in product(before, after):
+            ledger.add(Study(hook.owner, one, two, context.options))
+    return ledgers

@@ -38,7 +38,8 @@ def drift(
     tally, census = DriftTally(), Census()
     with Workers(options, jobs) as workers:
         indexes, tests = reading.survey(sources, options.settings.limits, workers, progress)
-        for done, (part, counted) in enumerate(workers.map(partial(_batch, labels), tests, TESTS_A_BATCH), 1):
+        batches = reading.in_batches(tests, TESTS_A_BATCH)
+        for done, (part, counted) in enumerate(workers.map(partial(_batch, labels), batches), 1):
             progress("comparing tests", min(done * TESTS_A_BATCH, len(tests)), len(tests))
             tally.update(part)
             census.update(counted)

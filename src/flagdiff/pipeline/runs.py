@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import NO_RESPONSE, Recording
@@ -17,11 +17,13 @@ from flagdiff.readers.files import File
 from flagdiff.readers.index import RunIndex, index_run
 from flagdiff.readers.survey import Part, Survey
 
+T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 RunSource = StrPath | tuple[str, StrPath | Sequence[StrPath]]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
 
 FILES_A_BATCH, TESTS_A_BATCH = 100, 20
+_MOST_EXECUTIONS = 16  # of one hook in one run
 
 
 class Source(NamedTuple):
@@ -37,6 +39,17 @@ class Job(NamedTuple):
 
     def failed(self, run: int) -> bool:
         return any(part.failed for part in self.parts[run])
+
+
+class Hook(NamedTuple):
+    owner: str
+    executions: list[list[Part]]  # for each run
+    spans: list[tuple[float, float]]
+
+
+def in_batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    """The batches do not depend on the number of cores, so neither do the results."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def sources_of(runs: Sequence[RunSource]) -> list[Source]:
@@ -85,7 +98,7 @@ def survey(
     sources: list[Source], limits: Limits, workers: Workers, progress: Progress
 ) -> tuple[list[RunIndex], list[Job]]:
     def surveyor(label: str, files: list[File]) -> Iterator[Survey]:
-        for done, batch in enumerate(workers.map(_survey_batch, files, FILES_A_BATCH), 1):
+        for done, batch in enumerate(workers.map(_survey_batch, in_batches(files, FILES_A_BATCH)), 1):
             progress(f"reading {label}", min(done * FILES_A_BATCH, len(files)), len(files))
             yield from batch
 
@@ -144,3 +157,24 @@ def load(context: Context, job: Job, census: Census) -> tuple[list[Recording], s
         census.counts[at, "responses"] += sum(exchange.status != NO_RESPONSE for exchange in exchanges)
         recordings.append(Recording(exchanges, *span))
     return recordings, damaged
+
+
+def repeated_hooks(runs: list[RunIndex]) -> list[Hook]:
+    """Hooks that several workers ran. A line tells two hooks of one file apart, and may move between runs."""
+    found: dict[tuple[str, int], Hook] = {}
+    spans = [run.span for run in runs]
+    for at, run in enumerate(runs):
+        earlier: Counter[str] = Counter()
+        for (owner, _), parts in sorted(run.hooks.items()):
+            hook = found.setdefault((owner, earlier[owner]), Hook(owner, [[] for _ in runs], spans))
+            hook.executions[at] = parts[:_MOST_EXECUTIONS]
+            earlier[owner] += 1
+    return [hook for hook in found.values() if max(map(len, hook.executions)) > 1]
+
+
+def load_executions(context: Context, hook: Hook) -> list[list[Recording]]:
+    """For each run. A damaged trace has been reported with its own test."""
+    return [
+        [load(context, Job(hook.owner, [[part]], [span], set()), Census())[0][0] for part in parts]
+        for parts, span in zip(hook.executions, hook.spans, strict=True)
+    ]

@@ -39,7 +39,7 @@ def _start(options: Options) -> None:
     gc.set_threshold(*_SELDOM)
 
 
-def _run(work: Callable[[Context, Sequence[T]], R], batch: Sequence[T]) -> R:
+def _run(work: Callable[[Context, T], R], batch: T) -> R:
     return work(_context, batch)
 
 
@@ -70,9 +70,7 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def map(self, work: Callable[[Context, Sequence[T]], R], items: Sequence[T], size: int) -> Iterator[R]:
-        """The batches do not depend on the number of cores, so neither do the results."""
-        batches = [items[start : start + size] for start in range(0, len(items), size)]
+    def map(self, work: Callable[[Context, T], R], batches: Sequence[T]) -> Iterator[R]:
         if self._jobs == 1 or len(batches) < _WORTH_PROCESSES:
             yield from (work(self._local, batch) for batch in batches)
             return

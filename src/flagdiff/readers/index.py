@@ -30,6 +30,7 @@ class RunIndex:
     parts: list[Part] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     problems: dict[str, str] = field(default_factory=dict)  # file name -> error
+    hooks: dict[tuple[str, int], list[Part]] = field(default_factory=dict)  # owner and line -> every execution
 
     @property
     def span(self) -> tuple[float, float]:

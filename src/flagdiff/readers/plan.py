@@ -97,6 +97,7 @@ def _with_hooks_apart(tests: Tests, wandering: set[str], run: RunIndex) -> Tests
             for window in part.windows:
                 if window.shared:
                     executions[window.owner, window.line].append(replace(part, window=window, failed=False))
+    run.hooks = dict(executions)
     for (owner, _), parts in sorted(executions.items()):
         apart.setdefault(owner, []).append(min(parts, key=lambda part: part.start))
         if len(parts) > 1:

@@ -13,6 +13,7 @@ _DATA = {"sku", "isbn", "asin", "ean", "gtin", "upc", "mpn", "iban", "bic", "swi
 _DATA |= {"color", "colour", "zip", "postcode", "postal", "phone", "model", "passport", "licence", "license"}
 _LABEL = {"key", "code", "slug", "name", "title", "email", "username", "path", "url", "number", "label"}
 _ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "member", "customer", "sender", "recipient"}
+_LINK = {"url", "uri", "href", "link", "self", "path", "location"}
 _MOMENT = re.compile(r"\b(at|on|time|times|date|ts|timestamp|exp|nbf|iat|until|expir\w+|deadline|due|reset)\b")
 _STOPWATCH = re.compile(r"\b(took|elapsed|latency|duration|runtime|time|timing|ms|millis|secs?|seconds)\b")
 
@@ -25,6 +26,7 @@ class Name(NamedTuple):
     opaque: bool  # token, etag, traceId
     data: bool  # a code that only looks random: sku, iban
     label: bool  # may tell a list's items apart
+    link: bool  # url, href
     moment: bool
     stopwatch: bool
 
@@ -48,6 +50,7 @@ def name_of(key: str) -> Name:
         opaque=not _OPAQUE.isdisjoint(parts) and not (is_id and "session" in parts),
         data=data,
         label=is_id or parts[-1] in _LABEL or parts[-1] == "sku",
+        link=parts[-1] in _LINK,
         moment=bool(_MOMENT.search(spaced)),
         stopwatch=bool(_STOPWATCH.search(spaced)),
     )

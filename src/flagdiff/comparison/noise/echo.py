@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from flagdiff.comparison.noise.evidence import spelled
+from flagdiff.comparison.noise.evidence import Both, spelled
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
@@ -24,10 +24,13 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
         return None
     if both in spot.evidence.entities and (both[0].isdecimal() or spot.evidence.partners.get(both[0]) == both[1]):
         return None  # an id, which has conditions of its own
-    distinctive = min(map(len, both)) >= (3 if spot.inside or not both[0].isdecimal() else 4)
-    distinctive = distinctive and both[0].lower() not in _STATES_OF_A_FLAG
-    same_key = words(spot.field.key) in map(words, sent.keys)
-    return ECHO if distinctive or same_key else None
+    return ECHO if is_distinctive(both, spot) or words(spot.field.key) in map(words, sent.keys) else None
+
+
+def is_distinctive(both: Both, spot: Spot) -> bool:
+    """Whether these values would not turn up by chance under another key."""
+    long_enough = min(map(len, both)) >= (3 if spot.inside or not both[0].isdecimal() else 4)
+    return long_enough and both[0].lower() not in _STATES_OF_A_FLAG
 
 
 def not_returned(pair: Pair) -> Iterator[Difference]:

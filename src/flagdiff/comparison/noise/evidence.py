@@ -33,13 +33,25 @@ class Sent(NamedTuple):
     keys: set[str]
 
 
+class Origin(NamedTuple):
+    """Where two values that answer to each other came from, in some test of the run."""
+
+    started: float  # when the earlier run first sent its value
+    entities: frozenset[str]  # what they are ids of; none for what a test made up
+
+
+Origins = dict[Both, Origin]
+
+
 def spelled(value: Any) -> str:
     """A number in a body and the same number in a URL are one value."""
     return value if type(value) is str else repr(value)
 
 
 class Evidence:
-    def __init__(self) -> None:
+    def __init__(self, elsewhere: Origins) -> None:
+        self.elsewhere = elsewhere
+        self._lent = {x: y for x, y in elsewhere if len(x) > 3}
         self.partners: dict[str, str] = {}  # a generated string of the earlier run -> the later run's
         self.backward: dict[str, str] = {}
         self.certain: set[str] = set()  # partners that are both plainly UUIDs
@@ -66,7 +78,8 @@ class Evidence:
     def translate_field(self, value: Any, field: Field) -> Any:
         """The same for a value in a response, where a number is an id only under a key that says so."""
         if type(value) is str and not value.isdecimal():
-            return self.partners.get(value) or (self._translate_within(value) if "/" in value else value)
+            known = self.partners.get(value) or self._lent.get(value)
+            return known or (self._translate_within(value) if "/" in value else value)
         if field.name.own_id or field.steps[-1:] == (Step.ID,):
             return self.translate(value, "")
         return self.translate(value, field.name.entity) if field.name.id else value
@@ -153,7 +166,7 @@ class Evidence:
     @cached_property
     def made_up(self) -> set[str]:
         """Every value, in lower case, that one side sent, created or requested in place of another."""
-        return {value.lower() for both in (*self.sent, *self.entities) for value in both}
+        return {value.lower() for both in (*self.sent, *self.entities, *self._lent.items()) for value in both}
 
     def _learn_hosts(self, a: Call, b: Call) -> None:
         origins = (a.scheme + a.host, b.scheme + b.host)

@@ -9,7 +9,7 @@ from flagdiff.shapes import ids
 ID, TOKEN = Outcome("id"), Outcome("token")
 MOVED, REFORMATTED = Outcome("reference_changed"), Outcome("format_changed")
 
-_DIGITS_BEYOND_CHANCE = 4  # from here on, two numbers that equal a pair of ids are those ids
+DIGITS_BEYOND_CHANCE = 4  # from here on, two numbers that equal a pair of ids are those ids
 
 
 def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
@@ -70,7 +70,7 @@ def _number(x: str, y: str, spot: Spot) -> Outcome | None:
     if of := evidence.entities.get((x, y)):
         if name.own_id and any(evidence.asked_alike.get((one, x), -1) >= spot.pair.before.index for one in of):
             return MOVED  # both sides go on to ask for the same number, so one of them was told another
-        if spot.inside or name.id or name.role or name.entity in of or min(len(x), len(y)) >= _DIGITS_BEYOND_CHANCE:
+        if spot.inside or name.id or name.role or name.entity in of or min(len(x), len(y)) >= DIGITS_BEYOND_CHANCE:
             return ID
     if (name.id or name.role) and not spot.inside and any(value in evidence.made_up for value in (x, y)):
         return MOVED

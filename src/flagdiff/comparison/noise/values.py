@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from flagdiff.comparison.noise import clock, echo, embedded, identity, numbers
+from flagdiff.comparison.noise import clock, echo, elsewhere, embedded, identity, numbers
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.model.values import EMPTY, type_name
 from flagdiff.shapes import ids, times
 
 # Each takes two strings or two numbers, and says nothing of values that it does not recognise.
-CHECKS = (echo.check, clock.check, identity.check)
+CHECKS = (echo.check, clock.check, elsewhere.check, identity.check)
 
 UNEXPLAINED = Outcome("value_changed")
 
