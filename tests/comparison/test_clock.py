@@ -119,3 +119,31 @@ def test_a_servers_stopwatch_must_fit_within_its_call(tmp_path):
 
     assert blocking(compare(tmp_path, timed(1.8342, 215.125), timed(7.0417, 215.125))) == []
     assert blocking(compare(tmp_path, timed(1.8342, 215.125), timed(1.8342, 216.375))) == ["duration value_changed"]
+
+
+@pytest.mark.parametrize(
+    ("key", "off", "on", "is_noise"),
+    [
+        ("processingTimeMs", 0, 7, True),
+        ("processingTimeMs", 3, 700, False),  # longer than the call
+        ("duration", 3, 7, False),
+        ("timeoutMs", 5, 10, False),
+        ("expires_in", 3600, 3599, True),
+        ("expires_in", 3600, 3601, False),
+        ("expires_in", 3600, 900, False),
+        ("total", 3600, 3599, False),
+    ],
+)
+def test_whole_numbers_that_time_moves(tmp_path, key, off, on, is_noise):
+    assert (not blocking(compare(tmp_path, {key: off}, {key: on}))) == is_noise
+
+
+@pytest.mark.parametrize("keys", [("seconds", "nanos"), ("_seconds", "_nanoseconds"), ("1", "2")])
+def test_nanoseconds_move_only_with_their_own_seconds(tmp_path, keys):
+    def stamps(now, nanos, born_nanos):
+        pairs = [(int(now.timestamp()), nanos), (631152000, born_nanos)]
+        return [dict(zip(keys, pair, strict=True)) for pair in pairs]
+
+    assert blocking(compare(tmp_path, stamps(OFF, 123000, 500), stamps(ON, 877000, 500))) == []
+    (finding,) = compare(tmp_path, stamps(OFF, 123000, 500), stamps(ON, 877000, 600)).findings
+    assert (finding.before, finding.after, finding.count) == (500, 600, 1)

@@ -265,3 +265,20 @@ def test_the_flag_in_a_request_excuses_nothing(tmp_path):
 def test_a_request_header_comes_back(tmp_path):
     off, on = ([call(body={"ref": ref}, send_headers={"X-Request-Id": ref})] for ref in ("run-one-1", "run-two-1"))
     assert blocking(compare(tmp_path, off, on)) == []
+
+
+@pytest.mark.parametrize(
+    ("key", "off", "on", "is_noise"),
+    [
+        ("requestId", "0HN3K2M5P8Q1R:00000001", "0HN3K2M9T4V7W:00000004", True),
+        ("requestId", "0HN3K2M5P8Q1R:00000001", "0HN3K2M9T4V7W", False),
+        ("requestId", "LEAVE-2026-0001", "LEAVE-2026-0002", False),
+        ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2nb0ui3e8a215n6h", True),
+        ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2mr0ui3e8a215n4h", False),
+        ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$600000$EixZaYVK1fsbw1Zf", True),
+        ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$100000$EixZaYVK1fsbw1Zf", False),
+        ("user", "jsmith42", "mkovacs7", False),
+    ],
+)
+def test_values_that_are_only_partly_random(tmp_path, key, off, on, is_noise):
+    assert (not blocking(compare(tmp_path, {key: off}, {key: on}))) == is_noise

@@ -25,6 +25,7 @@ _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
 _PIECES = re.compile(r"[^\W_]+")
 _LIKE_A_WORD = re.compile(r"[A-Za-z_.-]+\d*")
+_LIKE_A_HANDLE = re.compile(r"[a-z]{4,}\d{1,4}")  # initials make a name look random: jsmith42
 _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
 _COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
 _WORD = re.compile(rf"{JWT}|(?i:{UUID})|[\w-]{{8,}}", re.ASCII)
@@ -93,7 +94,8 @@ def _of_one_build(x: str, y: str, *, evidence: bool) -> bool:
         return False
     if short >= 20 and alphabet(x) != alphabet(y) and x.isalnum() and y.isalnum():
         return False
-    return not _has_parts_that_are_data(x, y) and _distance(x, y) >= min(8, short * 0.5)
+    sortable = evidence and short >= 16 and min(odds(x), odds(y)) >= _ALONE  # a time, a machine and a counter
+    return not _has_parts_that_are_data(x, y) and _distance(x, y) >= (4 if sortable else min(8, short * 0.5))
 
 
 def _has_parts_that_are_data(x: str, y: str) -> bool:
@@ -121,7 +123,8 @@ def _random_enough(x: str, y: str, *, evidence: bool) -> bool:
         return False
     both = odds(x) + odds(y)
     if not evidence:
-        return both >= _AS_A_PAIR and min(odds(x), odds(y)) >= _WITH_EVIDENCE
+        handles = _LIKE_A_HANDLE.fullmatch(x) and _LIKE_A_HANDLE.fullmatch(y)
+        return both >= (3 if handles else 1) * _AS_A_PAIR and min(odds(x), odds(y)) >= _WITH_EVIDENCE
     like_words = _LIKE_A_WORD.fullmatch(x) and _LIKE_A_WORD.fullmatch(y) and alphabet(x + y) != 16
     return both >= (_AS_A_PAIR if like_words else _WITH_EVIDENCE)
 

@@ -16,6 +16,8 @@ _ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "memb
 _LINK = {"url", "uri", "href", "link", "self", "path", "location"}
 _MOMENT = re.compile(r"\b(at|on|time|times|date|ts|timestamp|exp|nbf|iat|until|expir\w+|deadline|due|reset)\b")
 _STOPWATCH = re.compile(r"\b(took|elapsed|latency|duration|runtime|time|timing|ms|millis|secs?|seconds)\b")
+_SURELY_STOPWATCH = re.compile(r"(processing|execution|query|search|render|q) time( in)?( ms| millis\w*)?")
+_PER_REQUEST = re.compile(r"\b((request|req|correlation|trace|span) (id|identifier)|trace(parent)?)$")
 
 
 class Name(NamedTuple):
@@ -28,7 +30,10 @@ class Name(NamedTuple):
     label: bool  # may tell a list's items apart
     link: bool  # url, href
     moment: bool
-    stopwatch: bool
+    stopwatch: bool  # may be the time that the server took: took, elapsed
+    surely_stopwatch: bool  # can be nothing else: processingTimeMs
+    countdown: bool  # expires_in
+    per_request: bool  # new with every call: requestId, traceId
 
 
 @lru_cache(maxsize=1 << 12)
@@ -53,4 +58,7 @@ def name_of(key: str) -> Name:
         link=parts[-1] in _LINK,
         moment=bool(_MOMENT.search(spaced)),
         stopwatch=bool(_STOPWATCH.search(spaced)),
+        surely_stopwatch=bool(_SURELY_STOPWATCH.fullmatch(spaced)),
+        countdown=spaced.endswith("expires in"),
+        per_request=bool(_PER_REQUEST.search(spaced)),
     )

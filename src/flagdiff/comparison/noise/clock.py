@@ -3,6 +3,8 @@
 from typing import Any
 
 from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.comparison.pair import Difference
+from flagdiff.comparison.walk.walker import At
 from flagdiff.model.exchange import Recording
 from flagdiff.shapes import times
 from flagdiff.shapes.times import DAY, HOUR, Stamp
@@ -11,12 +13,14 @@ CLOCK, CHANGED, REFORMATTED = Outcome("clock"), Outcome("value_changed"), Outcom
 
 SLACK = 60  # seconds that a server's clock may be off, or a call may take
 _FAR = 400 * DAY  # beyond this, a past time is data, and a number is a time only if its key says so
+# Protobuf's Timestamp is fields 1 and 2 where there is no schema.
+_SECONDS_OF = {"nanos": "seconds", "nanoseconds": "seconds", "_nanoseconds": "_seconds", "2": "1"}
 
 
 def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
     left, right = times.of_value(x), times.of_value(y)
     if not (left and right):
-        if is_stopwatch(x, spot, 0) and is_stopwatch(y, spot, 1):
+        if (is_stopwatch(x, spot, 0) and is_stopwatch(y, spot, 1)) or _is_countdown(x, y, spot):
             return CLOCK
         spelled = left or right
         return REFORMATTED if spelled and not _is_number(spelled[0]) and not spot.inside else None
@@ -35,11 +39,23 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
 
 
 def is_stopwatch(value: Any, spot: Spot, side: int) -> bool:
-    """How long the server says it took: named so, measured to many digits, and no longer than the call itself."""
-    ms = (spot.pair.after if side else spot.pair.before).exchange.ms
-    if type(value) is not float or ms is None or not spot.field.name.stopwatch:
+    """How long the server says it took: no longer than the call, and clearly named or measured to many digits."""
+    ms, name = (spot.pair.after if side else spot.pair.before).exchange.ms, spot.field.name
+    if type(value) not in (int, float) or ms is None or not name.stopwatch:
         return False
-    return 0 < value <= ms + 1 and round(value, 2) != value
+    return 0 <= value <= ms + 1 and (name.surely_stopwatch or round(value, 2) != value)
+
+
+def _is_countdown(x: Any, y: Any, spot: Spot) -> bool:
+    """A lifetime of whole minutes, of which a second had passed on one side."""
+    return spot.field.name.countdown and type(x) is type(y) is int and max(x, y) % 60 == 0 and abs(x - y) == 1
+
+
+def is_fraction(difference: Difference, ticking: set[At]) -> bool:
+    """The nanoseconds of {"seconds": …, "nanos": …}. `ticking` holds the places of seconds that follow the clock."""
+    x, y, key = difference.before, difference.after, difference.field.key
+    whole = _SECONDS_OF.get(key)
+    return type(x) is type(y) is int and (*difference.at[:1], whole) in ticking and 0 < x < 1e9 and 0 < y < 1e9
 
 
 def _is_number(stamp: Stamp) -> bool:

@@ -18,7 +18,7 @@ _DURATION = re.compile(r"(?<![\w.])(\d{1,6}\.\d+)(?= ?(?:ms|µs|s|sec|seconds)\b
 _SEPARATORS = tuple(
     re.compile(pattern)
     for pattern in (
-        r"""([\s"'<>()\[\]{},;&?|\\]+)""",
+        r"""([\s"'<>()\[\]{},;&?|$\\]+)""",
         r"(=(?=[^=]))",
         r"([/:@#!*]+)",
         r"(\.)",

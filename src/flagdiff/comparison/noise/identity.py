@@ -1,5 +1,6 @@
 """`id` and `token`: generated values, which keep their sort and, for ids, their references."""
 
+import re
 from typing import Any
 
 from flagdiff.comparison.noise.evidence import is_generated, spelled
@@ -25,6 +26,8 @@ def _string(x: str, y: str, spot: Spot) -> Outcome | None:
     if not is_generated(x, y, field, spot.pair):
         if _another_sort(x, y, sort_x, sort_y):
             return REFORMATTED
+        if field.name.per_request and not spot.inside and _of_one_pattern(x, y):
+            return TOKEN
         if not known:
             return MOVED if not sort_x and _is_entity(x, y, spot) else None
     is_token = _is_token(x, sort_x, spot)
@@ -47,6 +50,13 @@ def _another_sort(x: str, y: str, sort_x: str | None, sort_y: str | None) -> boo
     prefixes = ids.prefix_of(x), ids.prefix_of(y)
     tails = x[len(prefixes[0]) :], y[len(prefixes[1]) :]
     return prefixes[0] != prefixes[1] and all(tail.isalnum() and ids.looks_generated(tail) for tail in tails)
+
+
+def _of_one_pattern(x: str, y: str) -> bool:
+    """Servers build a request's id from a connection, a time and a counter, and little of it is random."""
+    has_letters_and_digits = all(re.search(r"\d[A-Za-z]+\d", side) for side in (x, y))
+    same_layout = re.sub(r"[^\W_]", "x", x) == re.sub(r"[^\W_]", "x", y)
+    return len(x) >= 12 and has_letters_and_digits and same_layout
 
 
 def _is_entity(x: str, y: str, spot: Spot) -> bool:

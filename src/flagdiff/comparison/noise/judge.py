@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.noise import echo, meaning, numbers, order, values
+from flagdiff.comparison.noise import clock, echo, meaning, numbers, order, values
 from flagdiff.comparison.noise.control import Control
 from flagdiff.comparison.noise.evidence import Evidence
 from flagdiff.comparison.noise.repeats import Repeats
@@ -69,6 +69,8 @@ class Judge:
         certain = evidence.certain if not (pinning or self.options.raw) else ()
         plain_ids: list[Field] = []
         clipped: list[Difference] = []
+        doubted: list[Difference] = []
+        ticking: set[At] = set()
         for at, x, y, place in pair.walker.changes:
             if type(x) is str and x in certain and evidence.partners[x] == y and not at.rules:
                 both = evidence.on_both_sides
@@ -87,8 +89,15 @@ class Judge:
                 judgement.filter(at, outcome if isinstance(outcome, Rule) else outcome.name)
                 if type(x) is str and ("." in x) != ("." in y) and times.readings(x):
                     clipped.append(Difference("format_changed", at, x, y, place, pair))
+                if outcome is clock.CLOCK:
+                    ticking.add(place)
             else:
-                suspects.append(_difference(outcome, at, x, y, place, pair))
+                doubted.append(_difference(outcome, at, x, y, place, pair))
+        for one in doubted:
+            if not one.field.exact and clock.is_fraction(one, ticking):
+                judgement.filter(one.field, "clock")
+            else:
+                suspects.append(one)
         for at, count in Counter(plain_ids).items() if plain_ids else ():
             judgement.noise[at, "token" if at.name.opaque else "id"] += count
             at.moves = True
