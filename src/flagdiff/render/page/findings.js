@@ -1,0 +1,157 @@
+// The first tab: the causes in a list, beside the one that is selected.
+
+/** One entry for each cause, and one for each field and kind among the fixed baseline entries. */
+function entriesOf({ report, comparison }) {
+  const byId = new Map(comparison.findings.map((finding) => [finding.id, finding]));
+  const causes = comparison.causes.map((cause) => ({
+    ...cause,
+    group: groupOf(cause),
+    findings: cause.findings.map((id) => byId.get(id)).filter(Boolean),
+  }));
+  const subjectOf = (one) => one.field ?? `${one.method} ${one.path}`;
+  const fixed = [...grouped(comparison.fixed, (one) => `${one.kind} ${subjectOf(one)}`).values()].map((findings) => ({
+    group: "fixed",
+    subjects: [subjectOf(findings[0])],
+    cause: report.kinds[findings[0].kind] ?? findings[0].kind,
+    sides: [null, null],
+    findings,
+  }));
+  return Object.keys(GROUPS).flatMap((group) => [...causes, ...fixed].filter((entry) => entry.group === group));
+}
+
+function causeRow(entry) {
+  const others = new Set(entry.findings.map(endpointKey)).size - 1;
+  return [
+    h("div.title", causeTitle(entry)),
+    beforeAndAfter(entry.sides),
+    h("div.where", endpointName(entry.findings[0]), others > 0 && h("span.others", `+${count(others, "endpoint")}`)),
+  ];
+}
+
+function findingsTab(view) {
+  const all = entriesOf(view);
+  if (!all.length) return nothingFound(view);
+  const filter = { group: "all", kind: "all", matches: EVERYTHING };
+  const split = h("div.split");
+  const passes = (entry, one) =>
+    (filter.kind === "all" || one.kind === filter.kind) &&
+    filter.matches(one.id, one.method, one.path, one.host, one.test, one.field, one.kind, entry.cause, one.examples);
+  const draw = (changes, opened = false) => {
+    Object.assign(filter, changes);
+    const entries = all
+      .filter((entry) => filter.group === "all" || entry.group === filter.group)
+      .map((entry) => ({ ...entry, findings: entry.findings.filter((one) => passes(entry, one)) }))
+      .filter((entry) => entry.findings.length);
+    if (entries.length) showCauses(view, split, entries, opened);
+    else fill(split, h("p.empty", "No finding matches."));
+  };
+  draw({}, view.finding !== null);
+  return [findingFilters(all, draw), split, keysHint()];
+}
+
+function findingFilters(all, draw) {
+  const total = (entries) => sum(entries.map((entry) => entry.findings.length));
+  const groups = [...grouped(all, (entry) => entry.group)].map(([value, entries]) => ({
+    value,
+    label: GROUPS[value][0],
+    tone: GROUPS[value][1],
+    count: total(entries),
+  }));
+  const kinds = grouped(
+    all.flatMap((entry) => entry.findings),
+    (finding) => finding.kind,
+  );
+  return h(
+    "div.toolbar",
+    searchBox("Search fields, paths, tests, values", (matches) => draw({ matches })),
+    groups.length > 1 &&
+      choice("State", [{ value: "all", label: "All" }, ...groups], "all", (group) => draw({ group })),
+    h(
+      "select",
+      { "aria-label": "Kind", onchange: (event) => draw({ kind: event.target.value }) },
+      h("option", { value: "all" }, "Every kind"),
+      [...kinds].map(([kind, some]) => h("option", { value: kind }, `${inWords(kind)} (${number(some.length)})`)),
+    ),
+  );
+}
+
+/** On a narrow screen only one of the two panes shows; `opened` says that it is the detail. */
+function showCauses(view, split, entries, opened) {
+  const wanted = place.get("finding") ?? view.finding;
+  const start = Math.max(
+    entries.findIndex((entry) => entry.findings.some((one) => one.id === wanted)),
+    0,
+  );
+  const sizes = grouped(entries, (entry) => entry.group);
+  const detail = h("article.detail", { tabindex: -1, "aria-label": "The selected cause" });
+  const close = () => {
+    split.classList.remove("opened");
+    list.focus();
+  };
+  const show = (entry) => {
+    const back = h("button.button.back", { type: "button", onclick: close }, icon("back"), "All causes");
+    fill(detail, back, causeDetail(view, entry, wanted));
+  };
+  const list = picker({
+    label: "Causes",
+    items: entries,
+    start,
+    draw: causeRow,
+    heading: ({ group }, previous) =>
+      group !== previous?.group &&
+      h(
+        `div.group.${GROUPS[group][1]}`,
+        { role: "presentation" },
+        GROUPS[group][0],
+        h("span", count(sizes.get(group).length, "cause")),
+      ),
+    onselect(entry, open) {
+      place.set({ finding: entry.findings[0].id });
+      show(entry);
+      if (open) split.classList.add("opened");
+      if (!list.element.offsetParent) detail.focus({ preventScroll: true });
+      const { bottom } = document.activeElement.getBoundingClientRect();
+      if (detail.offsetParent && (split.getBoundingClientRect().top < 0 || bottom > innerHeight))
+        split.scrollIntoView();
+      else if (!detail.offsetParent) document.activeElement.scrollIntoView({ block: "nearest" });
+    },
+  });
+  const onshortcut = (event) => list.move(event.detail === "j" ? 1 : -1);
+  show(entries[start]);
+  split.classList.toggle("opened", opened);
+  fill(split, h("div.causes", { "data-keys": "j k", onshortcut }, list.element), detail);
+}
+
+function nothingFound({ report, comparison, labels }) {
+  const filtered = sum(comparison.noise.map((noise) => noise.count));
+  const passed = report.verdict !== "error";
+  return h(
+    "div.empty.large",
+    h(
+      "h2",
+      passed ? `Nothing differs between ${labels.map(quoted).join(" and ")}` : "No findings, but no proof of a match",
+    ),
+    h(
+      "p",
+      `${number(comparison.compared)} of ${count(comparison.paired, "body", "bodies")} compared; `,
+      `${count(filtered, "difference")} filtered as noise.`,
+    ),
+  );
+}
+
+function keysHint() {
+  const hint = (keys, what) =>
+    h(
+      "span",
+      [...keys].map((key) => h("kbd", key)),
+      ` ${what}`,
+    );
+  return h("p.keys", hint("jk", "next and previous cause"), hint("np", "its findings"), hint("/", "search"));
+}
+
+/** A link from another tab to a finding. */
+function findingLink(view, finding, label) {
+  return h("button.link", { type: "button", onclick: () => view.go({ tab: "findings", finding: finding.id }) }, [
+    label,
+  ]);
+}
