@@ -1,0 +1,1 @@
+"""Stored projects: named folders of labelled runs, with their settings, baseline and past reports."""

@@ -1,0 +1,162 @@
+"""A project as one zip. One that is read may come from a stranger, so nothing in it is trusted."""
+
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from flagdiff import text
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.settings import Limits
+from flagdiff.pipeline import api
+from flagdiff.projects import history, layout
+from flagdiff.projects.project import Mark, Project
+from flagdiff.readers import capture, formats
+from flagdiff.readers.files import MB, File, PastLimit, Store
+from flagdiff.storage import files, reports
+
+VERSION = 1
+MANIFEST = "flagdiff-project.json"
+
+_RUN = re.compile(rf"{layout.RUNS}/{layout.NAME.pattern}\.zip", re.ASCII)
+_PAST = re.compile(rf"{layout.HISTORY}/[1-9][0-9]{{0,8}}/({re.escape(history.ENTRY)}|{re.escape(history.REPORT)})")
+_OWN = (layout.SETTINGS, layout.BASELINE, layout.DESCRIPTORS)
+_MOST_FILES = 1000
+_MOST_RATIO = 20  # for a run, which is a zip already
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    name: str
+    files: list[str]  # tells a lost baseline or run from one that was never there
+
+
+def pack(project: Project, target: Path) -> None:
+    settings, runs = project.settings(), project.runs()
+    for run in runs:
+        if late := set(settings.mask) - set(run.head.mask):
+            raise FlagdiffError(
+                f'{run.path}: was captured before the settings masked "{min(late)}"; capture {run.label} again'
+            )
+    paths = [project.settings_path, project.baseline_path, *(run.path for run in runs)]
+    for entry in project.history():
+        report = project.report_path(entry.number)
+        paths += [report.with_name(history.ENTRY), report]
+    members = {path.relative_to(project.folder).as_posix(): path for path in paths if path.exists()}
+    if settings.descriptor_set:
+        files.read_bytes(Path(settings.descriptor_set))
+        members[layout.DESCRIPTORS] = Path(settings.descriptor_set)
+    if target.resolve().is_relative_to(project.folder.resolve()):
+        raise FlagdiffError(f"{target}: is inside the project; write the export elsewhere")
+    with layout.draft(target) as draft:
+        with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            archive.writestr(MANIFEST, reports.to_json(Manifest(name=project.name, files=list(members))))
+            for name, path in members.items():
+                archive.write(path, name, zipfile.ZIP_STORED if _RUN.fullmatch(name) else None)
+        layout.commit(draft, target)
+
+
+class Export:
+    """Opening it checks its names and sizes; `unpack` checks all the rest."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self._file, self._limits, self._store = File(str(path), (), ""), limits, Store(limits)
+
+    def __enter__(self) -> "Export":
+        try:
+            with _naming(self._file):
+                self._check_directory()
+        except BaseException:
+            self._store.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._store.close()
+
+    def _check_directory(self) -> None:
+        if not self._store.head(self._file, 4).startswith(b"PK"):
+            raise ValueError("not a zip")
+        listed = [info for info in self._store.archive(self._file).infolist() if not info.is_dir()]
+        if MANIFEST not in (names := [info.filename for info in listed]):
+            raise ValueError("not an exported project; make one with `flagdiff project export`")
+        manifest = capture.load_versioned(self._store.read(self._file.member(MANIFEST), "body_mb"), Manifest, VERSION)
+        self.name, self._members = manifest.name, [info for info in listed if info.filename != MANIFEST]
+        if len(names) > _MOST_FILES or len(set(map(str.lower, names))) < len(names):
+            raise ValueError("holds too many files for a project, or one file twice")
+        if lacking := set(manifest.files) - set(names):
+            raise ValueError(f"lacks {min(lacking)[:80]}")
+        for info in self._members:
+            name, is_run = info.filename, _RUN.fullmatch(info.filename)
+            if not (is_run or name in _OWN or _PAST.fullmatch(name)) or name not in manifest.files:
+                raise ValueError(f'holds "{name[:80]}", which is no part of a project')
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError(f"{name} is compressed with another method than deflate")
+            if not is_run:
+                self._store.check_size(self._file.member(name), info.file_size, "file_mb")
+            elif info.file_size > _MOST_RATIO * min(info.compress_size, Path(self._file.path).stat().st_size):
+                raise ValueError(f"{name} unpacks to far more than a captured run can")
+        self._check_total(self._file, sum(info.file_size for info in self._members))
+
+    def unpack(self, folder: Path) -> None:
+        files.write_atomically(folder / layout.MARK, reports.to_json(Mark()))
+        if sum(info.file_size for info in self._members) > shutil.disk_usage(folder).free // 2:
+            raise FlagdiffError(f"{self._file}: unpacks to more than half of the disk's free space")
+        for info in self._members:
+            (path := folder / info.filename).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with self._store.archive(self._file).open(info) as member, path.open("xb") as copy:
+                    shutil.copyfileobj(member, copy, MB)
+            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
+                raise FlagdiffError(f"{self._file}: the zip is corrupt at {info.filename}") from None
+        try:
+            self._check_content(Project(folder))
+        except FlagdiffError as error:
+            raise FlagdiffError(str(error).replace(str(folder), str(self._file))) from None
+
+    def _check_content(self, project: Project) -> None:
+        settings = project.settings()
+        for key, asked in asdict(settings.limits).items():
+            if asked > getattr(self._limits, key):
+                raise PastLimit(project.settings_path, f"raises limits.{key} to {asked}", key)
+        if settings.descriptor_set and not (project.folder / layout.DESCRIPTORS).exists():
+            raise FlagdiffError(f"{project.settings_path}: names a descriptor set that is not in the export")
+        api.options_of(settings, raw=True, include_chaos=False)
+        if project.baseline_path.exists():
+            reports.load_baseline(project.baseline_path)
+        numbers = history.numbers(project.folder / layout.HISTORY)
+        if [entry.number for entry in project.history()] != numbers:
+            raise FlagdiffError(f"{project.folder}: its history is numbered wrongly")
+        for number in numbers:
+            project.report(number)
+        unpacked = 0
+        for run in project.runs():
+            found = formats.survey(self._store, File(str(run.path), (), ""))
+            if found.problem:
+                raise FlagdiffError(found.problem)
+            self._check_total(run.path, unpacked := unpacked + found.unpacked)
+            if {part.format for part in found.parts} != {"capture"} or len(
+                {part.file[1] for part in found.parts}
+            ) < len(found.parts):
+                raise FlagdiffError(f"{run.path}: not a captured run")
+            for part in found.parts:
+                formats.read(self._store, [part], assets=True)
+        self._store.close()  # the folder is about to be renamed
+
+    def _check_total(self, file: object, size: int) -> None:
+        if size > self._limits.unpacked_mb * MB:
+            raise PastLimit(file, f"the project unpacks to more than {self._limits.unpacked_mb} MB", "unpacked_mb")
+
+
+@contextmanager
+def _naming(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError, RecursionError) as error:
+        raise FlagdiffError(f"{file}: {text.explain(error)}") from None

@@ -1,0 +1,64 @@
+"""A project's past comparisons: a numbered folder for each, with its report and a few lines about it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from flagdiff.errors import FlagdiffError
+from flagdiff.model.report import Report, Verdict
+from flagdiff.projects import layout
+from flagdiff.storage import files, reports
+
+VERSION = 1
+KEPT = 20
+ENTRY, REPORT = "entry.json", "report.json"
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """What a list of comparisons shows, without opening their reports."""
+
+    version: int = VERSION
+    number: int
+    compared: str  # ISO 8601, in UTC
+    runs: list[str]
+    controls: list[str]
+    verdict: Verdict
+    new: int
+    known: int
+
+
+def numbers(folder: Path) -> list[int]:
+    """The newest first."""
+    names = (path.name for path in folder.glob("[1-9]*"))
+    return sorted((int(name) for name in names if name.isascii() and name.isdecimal()), reverse=True)
+
+
+def entries(folder: Path) -> list[Entry]:
+    return [layout.load(folder / str(number) / ENTRY, Entry, VERSION) for number in numbers(folder)]
+
+
+def add(folder: Path, report: Report) -> Entry:
+    with layout.draft(folder / "comparison") as draft:
+        files.write_atomically(draft / REPORT, reports.to_json(report))
+        while True:
+            entry = Entry(
+                number=max(numbers(folder), default=0) + 1,
+                compared=layout.now(),
+                runs=[run.label for run in report.runs],
+                controls=[run.label for run in report.controls],
+                verdict=report.verdict,
+                new=sum(one.summary.new for one in report.comparisons),
+                known=sum(one.summary.known for one in report.comparisons),
+            )
+            files.write_atomically(draft / ENTRY, reports.to_json(entry))
+            try:
+                draft.rename(folder / str(entry.number))
+                break
+            except OSError:
+                if not (folder / str(entry.number)).exists():  # else another comparison took the number first
+                    raise
+    for number in numbers(folder)[KEPT:]:
+        with suppress(FlagdiffError):  # or dropped the same old one
+            layout.remove(folder / str(number))
+    return entry

@@ -1,0 +1,153 @@
+"""Takes the credentials out of a run, and leaves what the comparison learns from them.
+
+How far a replacement reaches depends on the value. A token or a distinctive password is replaced wherever it occurs
+in the run, so a response still issues what a later request sends. A password such as "admin" is replaced only under
+its key, since elsewhere it is data.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from flagdiff.bodies.compression import decompress
+from flagdiff.comparison.options import Options
+from flagdiff.model.exchange import Exchange
+from flagdiff.model.values import Binary, Unreadable, leaves
+from flagdiff.projects import spellings
+from flagdiff.projects.credentials import Credential, Finder
+from flagdiff.projects.stand_ins import StandIns
+from flagdiff.shapes import ids, times
+
+UNREACHABLE = "it holds a credential that the capture could not replace"
+
+_COMMON = re.compile(r".{0,5}|[A-Za-z]{6,11}|[0-9]{6,8}", re.DOTALL)
+_TOKEN = re.compile(r"\S{8,}|-----BEGIN .*", re.DOTALL)
+
+
+def _is_distinctive(one: Credential) -> bool:
+    return ids.looks_generated(one.value) or not (one.doubtful or _COMMON.fullmatch(one.value))
+
+
+def _is_issued(one: Credential) -> bool:
+    """Of a value in a response: not a message, a time, or a cursor that the comparison reads into."""
+    is_data = times.of_value(one.value) or ids.from_base64(one.value) or one.value.isdecimal()
+    return _TOKEN.fullmatch(one.value) is not None and _is_distinctive(one) and not is_data
+
+
+class Scrubber:
+    """Show it the whole run with `learn`, and then pass each part through `scrub`. It holds only the credentials."""
+
+    def __init__(self, key: bytes, options: Options) -> None:
+        self.stand_ins = StandIns(key)
+        self._finder, self._decoder = Finder(options.settings.mask), options.decoder
+        self._most = options.settings.limits.body_mb << 20
+        self._everywhere = spellings.Index()
+
+    def learn(self, exchanges: Iterable[Exchange]) -> None:
+        for exchange in map(self._inflated, exchanges):
+            sent = [*self._finder.in_url(exchange.url), *self._in_request(exchange)]
+            sent += (one for header in exchange.request_headers.items() for one in self._finder.in_header(*header))
+            issued = [one for header in exchange.headers.items() for one in self._finder.in_header(*header)]
+            issued += self._in_response(exchange)
+            for one in filter(_is_distinctive, sent):
+                self._everywhere.add(one.value)
+            for one in filter(_is_issued, issued):
+                if ids.looks_generated(one.value):
+                    self._everywhere.add(one.value)
+
+    def scrub(self, exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
+        """The calls of one test."""
+        inflated = list(map(self._inflated, exchanges))
+        requests = [self._request(exchange) for exchange in inflated]
+        in_test = {one.value for _, sent in requests for one in sent if not one.doubtful}
+        for exchange, sent in requests:
+            yield self._response(exchange, in_test, sent)
+
+    def _request(self, exchange: Exchange) -> tuple[Exchange, list[Credential]]:
+        in_url, in_body = list(self._finder.in_url(exchange.url)), self._in_request(exchange)
+        sent, headers = [*in_url, *in_body], {}
+        for name, value in exchange.request_headers.items():
+            sent += (found := list(self._finder.in_header(name, value)))
+            headers[name] = self._text(value, found)[0]
+        body = self._body(exchange, exchange.request_body, in_body, response=False)
+        if body is None or type(self._decoder.request(exchange)) is Binary:  # only its equality is ever asked for
+            body = b"\0" + self.stand_ins.digest(exchange.request_body).encode()
+        url = self._text(exchange.url, in_url)[0]
+        return replace(exchange, url=url, request_headers=headers, request_body=body), sent
+
+    def _response(self, exchange: Exchange, in_test: set[str], sent: list[Credential]) -> Exchange:
+        def ours(found: Iterable[Credential]) -> list[Credential]:
+            return [one for one in found if _is_issued(one) or one.value in in_test or one in sent]
+
+        headers = {}
+        for name, value in exchange.headers.items():
+            found = list(self._finder.in_header(name, value))
+            headers[name] = self._text(value, found if name == "set-cookie" else ours(found))[0]
+        echoes = [one for one in sent if one.doubtful and not _is_distinctive(one) and _is_echoed(one, exchange)]
+        body = self._body(exchange, exchange.body, [*ours(self._in_response(exchange)), *echoes], response=True)
+        if body is None:
+            return replace(exchange, headers=headers, body=b"", lost=UNREACHABLE)
+        size = exchange.declared_size + (len(body) - len(exchange.body) if exchange.declared_size > 0 else 0)
+        return replace(exchange, headers=headers, body=body, declared_size=size)
+
+    def _in_request(self, exchange: Exchange) -> list[Credential]:
+        value = self._decoder.request(exchange)
+        if type(value) is Unreadable:
+            return list(self._finder.in_text(exchange.request_body.decode(errors="replace")))
+        return list(self._finder.in_value(value))
+
+    def _in_response(self, exchange: Exchange) -> list[Credential]:
+        text = exchange.body.decode(errors="replace")
+        if "json" in exchange.media_type and "\0" not in text and not self._finder.may_hold_any(text):
+            return []
+        value = self._decoder.response(exchange)
+        return list(self._finder.in_text(text) if type(value) is Unreadable else self._finder.in_value(value))
+
+    def _body(self, exchange: Exchange, body: bytes, found: list[Credential], *, response: bool) -> bytes | None:
+        """None where a credential is in it, in a form that cannot be replaced."""
+        headers = exchange.headers if response else exchange.request_headers
+        if not (headers.get("content-type", "").startswith("application/grpc") and body[:1] not in b"{["):
+            text, missed = self._text(body.decode(errors="surrogateescape"), found)
+            return None if missed else text.encode(errors="surrogateescape")
+        named = {one.value for one in found}  # protobuf: a string's length is written before it, and must stay
+        for _, old in leaves(self._decoder.response(exchange) if response else self._decoder.request(exchange)):
+            if type(old) is str and (new := self._text(old, [Credential("", old)] * (old in named))[0]) != old:
+                was, now = (bytes([len(data) >> 7 or len(data)]) + data for data in (old.encode(), new.encode()))
+                if len(was) != len(now) or (was not in body and now not in body):
+                    return None
+                body = body.replace(was, now)
+        return body
+
+    def _text(self, text: str, found: Iterable[Credential]) -> tuple[str, bool]:
+        """The text without these credentials or those of the whole run, and whether one of these was not in it."""
+        original, done, missed = text, set(), False
+        everywhere = self._everywhere.candidates(text)
+        for value in everywhere:
+            if (stand_in := self.stand_ins.of(value)) != value:
+                text, count = spellings.anywhere(text, value, stand_in)
+                done.add(value if count else "")
+        for name, value in dict.fromkeys(one[:2] for one in found):
+            if value not in done and (stand_in := self.stand_ins.of(value)) != value:
+                text, count = spellings.under(name, text, value, stand_in)
+                if not count and _is_distinctive(Credential(name, value)):
+                    text, count = spellings.anywhere(text, value, stand_in)
+                missed |= not (count or spellings.anywhere(original, value, stand_in)[1])
+        return self.stand_ins.with_jwts_spoilt(text), missed
+
+    def _inflated(self, exchange: Exchange) -> Exchange:
+        bodies = [exchange.request_body, exchange.body]
+        for at, headers in enumerate((exchange.request_headers, exchange.headers)):
+            with suppress(ValueError):  # damaged data stays as it is, for the comparison to report
+                bodies[at] = decompress(bodies[at], headers.get("content-encoding", ""), self._most)
+        return replace(exchange, request_body=bodies[0], body=bodies[1])
+
+
+def _is_echoed(one: Credential, exchange: Exchange) -> bool:
+    """`?code=GB` answered by `"code": "GB"`. A cookie's name and value in a body are a coincidence."""
+    return (
+        f"{one.name}=" in exchange.url
+        and re.search(rf'"{re.escape(one.name)}":\s*"{re.escape(one.value)}"'.encode(errors="replace"), exchange.body)
+        is not None
+    )

@@ -1,0 +1,87 @@
+"""Replaces a value in recorded text, however JSON, a URL or XML spelled it there."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from flagdiff.shapes import ids
+
+_WORD = re.compile(r"%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\\[nrt]|([A-Za-z0-9]+)")
+_PIECE = re.compile(r"[A-Za-z0-9]+")
+_NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]")
+_ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
+_SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
+_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4}))"
+_END = r"(?![A-Za-z0-9])"
+_AFTER_A_KEY = r"(?:%(?!26|2[Cc])[0-9A-Fa-f]{2}|[^\w,&%]){1,40}?"
+_ENDS = 8  # characters by which a value is found, where other letters touch it
+
+
+def anywhere(text: str, value: str, stand_in: str) -> tuple[str, int]:
+    """Not within a longer word, unless the value is too random to be there by chance. Also says how often."""
+    start, end = ("", "") if ids.looks_generated(value) and len(value) >= 12 else (_START, _END)
+    if not start and all(map(_NEVER_ESCAPED.match, value)):
+        return text.replace(value, stand_in), text.count(value)
+    return _replace(text, start, value, end, stand_in)
+
+
+def under(name: str, text: str, value: str, stand_in: str) -> tuple[str, int]:
+    """For a value that is also a common word: after its key, or else where it is a whole value."""
+    if key := _PIECE.findall(name)[-1:]:
+        replaced, count = _replace(text, key[0] + _AFTER_A_KEY, value, _END, stand_in)
+        if count:
+            return replaced, count
+    return _replace(text, r"""(?:^|["'>=:/\n ])""", value, r"""(?=$|["'<&;@,}\]\r\n\\])(?!"\s*:)""", stand_in)
+
+
+def _replace(text: str, before: str, value: str, after: str, stand_in: str) -> tuple[str, int]:
+    special = [at for at, char in enumerate(value) if not _NEVER_ESCAPED.match(char)]
+
+    def respelled(found: re.Match[str]) -> str:
+        chars = list(stand_in)
+        for at, spelling in zip(special, found.groups()[1:], strict=True):
+            if chars[at] == value[at]:
+                chars[at] = spelling
+        return found[1] + "".join(chars)
+
+    return re.subn(f"({before}){''.join(map(_spellings, value))}{after}", respelled, text)
+
+
+@lru_cache(maxsize=1 << 10)
+def _spellings(char: str) -> str:
+    if _NEVER_ESCAPED.match(char):
+        return re.escape(char)
+    units = char.encode("utf-16-be", errors="surrogatepass").hex(" ", 2).split()
+    ways = [
+        "".join(f"%(?:25)?{byte:02x}" for byte in char.encode(errors="surrogatepass")),
+        "".join(rf"\\{{1,4}}u{unit}" for unit in units),
+        f"&(?:#0*{ord(char)}|#x0*{ord(char):x}|{_ENTITIES.get(char, '(?!)')});",
+        *([rf"\\{{1,4}}{_SHORT_ESCAPES[char]}"] if char in _SHORT_ESCAPES else []),
+        *([r"\+"] if char == " " else []),
+    ]
+    escaped = r"\\{0,3}" if char in "\"'/\\" else ""
+    return f"((?i:{'|'.join(ways)})|{escaped}{re.escape(char)})"
+
+
+class Index:
+    """Tells which of thousands of values a text may hold, in one pass over it."""
+
+    def __init__(self) -> None:
+        self._by_end: dict[str, set[str]] = defaultdict(set)
+        self._wordless: set[str] = set()
+
+    def add(self, value: str) -> None:
+        if longest := max(_PIECE.findall(value), key=len, default=""):
+            self._by_end[longest[:_ENDS]].add(value)
+            self._by_end[longest[-_ENDS:]].add(value)
+        else:
+            self._wordless.add(value)
+
+    def candidates(self, text: str) -> list[str]:
+        """The longest first, since one may hold another."""
+        found = set(self._wordless)
+        if self._by_end:
+            words = set(_WORD.findall(text))
+            for end in self._by_end.keys() & {end for word in words for end in (word[:_ENDS], word[-_ENDS:])}:
+                found |= self._by_end[end]
+        return sorted(found, key=lambda value: (-len(value), value))
