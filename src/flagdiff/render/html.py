@@ -20,7 +20,7 @@ _SCRIPTS = (
     *("dom", "place", "controls", "lists", "labels", "diff", "actions", "detail"),
     *("findings", "endpoints", "plot", "traffic", "security", "noise", "coverage", "report"),
 )
-_STYLES = ("base", "controls", "report", "findings", "diff", "plot")
+_STYLES = ("base", "controls", "lists", "report", "findings", "diff", "plot")
 
 
 def render(report: Report, *, report_path: str = "report.json", baseline_path: str = "flagdiff.baseline.json") -> str:

@@ -12,11 +12,11 @@ function causeTitle({ subjects, cause }) {
   ];
 }
 
-/** `entry` is a row of the list of causes; `wanted` is the id of the finding to start on. */
-function causeDetail(view, entry, wanted) {
+/** `entry` is a row of the list of causes. */
+function causeDetail(view, entry) {
   const { findings } = entry;
   const start = Math.max(
-    findings.findIndex((finding) => finding.id === wanted),
+    findings.findIndex((finding) => finding.id === view.finding),
     0,
   );
   const [body, ident] = [h("div.finding"), h("code.faint")];
@@ -25,7 +25,7 @@ function causeDetail(view, entry, wanted) {
     fill(body, entry.group === "fixed" ? fixedDetail(view, finding) : findingDetail(view, finding, findings));
   };
   const onselect = (finding) => {
-    place.set({ finding: finding.id });
+    view.remember(finding.id);
     show(finding);
   };
   const several = new Set(findings.map((finding) => finding.field)).size > 1;

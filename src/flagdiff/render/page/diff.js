@@ -1,7 +1,7 @@
 // Two values, or two whole responses, with what differs marked.
 
 const SHORT_VIEW = 16; // rows that are shown without folding
-const CONTEXT = 4;
+const [CONTEXT, NOISE_CONTEXT] = [4, 9];
 
 /** Both texts, each with the stretch in which they differ marked. A side that is null stays null. */
 function marked(before, after) {
@@ -24,7 +24,11 @@ function valueChip(side, text) {
 
 function beforeAndAfter([before, after]) {
   if (before === null && after === null) return null;
-  return h("span.change", valueChip("before", before), h("span.arrow", " → "), valueChip("after", after));
+  return h(
+    "span.change",
+    h("span", valueChip("before", before)),
+    h("span", h("span.arrow", " → "), valueChip("after", after)),
+  );
 }
 
 function examplesTable(examples, labels) {
@@ -35,9 +39,7 @@ function examplesTable(examples, labels) {
 
 /** Rows are [before, after, mark, note]. Stretches far from any change are folded, and open on a click. */
 function sideBySide(rows, labels, reasons) {
-  const near = rows.map((_, at) => rows.length <= SHORT_VIEW || at < 1);
-  rows.forEach((row, at) => row[2] === "changed" && near.fill(true, Math.max(at - CONTEXT, 0), at + CONTEXT + 1));
-  if (!rows.slice(3).some((row) => row[2] === "changed")) near.fill(true, 0, 2 * SHORT_VIEW);
+  const near = inSight(rows);
   const body = h("tbody");
   for (let at = 0, end; at < rows.length; at = end) {
     for (end = at; end < rows.length && near[end] === near[at];) end++;
@@ -48,6 +50,20 @@ function sideBySide(rows, labels, reasons) {
   return h("div.diff", h("table", { "aria-label": "The two responses" }, h("thead", h("tr", titles)), body));
 }
 
+/** For each row, whether it is near a change. The stretch around a change grows to take in noise close by. */
+function inSight(rows) {
+  const near = rows.map((_, at) => rows.length <= SHORT_VIEW || at === 0);
+  rows.forEach(([, , mark], at) => {
+    if (mark !== "changed") return;
+    near.fill(true, Math.max(at - CONTEXT, 0), at + CONTEXT + 1);
+    for (let other = Math.max(at - NOISE_CONTEXT, 0); other <= at + NOISE_CONTEXT; other++) {
+      if (rows[other]?.[2] === "noise") near.fill(true, Math.min(at, other), Math.max(at, other) + 1);
+    }
+  });
+  const bodyChanged = rows.slice(rows.findIndex(([before]) => before === "")).some(([, , mark]) => mark === "changed");
+  return bodyChanged ? near : near.fill(true, 0, 2 * SHORT_VIEW);
+}
+
 function diffRows(rows, reasons) {
   return rows.map(([before, after, mark, note]) => {
     if (mark === "fold") return h("tr.fold", h("td", { colspan: 3 }, h("span", `${note} not kept in the report`)));
@@ -55,10 +71,20 @@ function diffRows(rows, reasons) {
     const why = mark === "noise" && Object.hasOwn(reasons, note) ? reasons[note] : null;
     return h(
       `tr.${mark}.${before === after ? "equal" : ""}`,
-      texts.map((text, side) => h(`td.${text === null ? "none" : side ? "after" : "before"}`, [text])),
+      texts.map((text, side) =>
+        h(`td.${text === null ? "none" : side ? "after" : "before"}`, { style: hanging(side ? after : before) }, [
+          text,
+        ]),
+      ),
       h("td.why", note && h("span", { title: why }, inWords(note))),
     );
   });
+}
+
+/** A line that wraps goes on below its own start. */
+function hanging(line) {
+  const depth = Math.min(line?.search(/[^ ]|$/) ?? 0, 16) + 2;
+  return { textIndent: `-${depth}ch`, paddingLeft: `calc(22px + ${depth}ch)` };
 }
 
 function foldedRows(rows, reasons) {

@@ -14,7 +14,7 @@ function h(selector, ...children) {
     if (value === null || value === undefined || value === false) continue;
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (name === "title" || name === "aria-label") element.setAttribute(name, spelledOut(value));
+    else if (["title", "aria-label", "data-column"].includes(name)) element.setAttribute(name, spelledOut(value));
     else element.setAttribute(name, value === true ? "" : value);
   }
   element.classList.add(...classes.filter(Boolean));

@@ -77,9 +77,8 @@ function findingFilters(all, draw) {
 
 /** On a narrow screen only one of the two panes shows; `opened` says that it is the detail. */
 function showCauses(view, split, entries, opened) {
-  const wanted = place.get("finding") ?? view.finding;
   const start = Math.max(
-    entries.findIndex((entry) => entry.findings.some((one) => one.id === wanted)),
+    entries.findIndex((entry) => entry.findings.some((one) => one.id === view.finding)),
     0,
   );
   const sizes = grouped(entries, (entry) => entry.group);
@@ -90,7 +89,7 @@ function showCauses(view, split, entries, opened) {
   };
   const show = (entry) => {
     const back = h("button.button.back", { type: "button", onclick: close }, icon("back"), "All causes");
-    fill(detail, back, causeDetail(view, entry, wanted));
+    fill(detail, back, causeDetail(view, entry));
   };
   const list = picker({
     label: "Causes",
@@ -106,7 +105,7 @@ function showCauses(view, split, entries, opened) {
         h("span", count(sizes.get(group).length, "cause")),
       ),
     onselect(entry, open) {
-      place.set({ finding: entry.findings[0].id });
+      view.remember(entry.findings[0].id);
       show(entry);
       if (open) split.classList.add("opened");
       if (!list.element.offsetParent) detail.focus({ preventScroll: true });
@@ -129,7 +128,7 @@ function nothingFound({ report, comparison, labels }) {
     "div.empty.large",
     h(
       "h2",
-      passed ? `Nothing differs between ${labels.map(quoted).join(" and ")}` : "No findings, but no proof of a match",
+      passed ? `No findings between ${labels.map(quoted).join(" and ")}` : "No findings, but no proof of a match",
     ),
     h(
       "p",
@@ -151,7 +150,11 @@ function keysHint() {
 
 /** A link from another tab to a finding. */
 function findingLink(view, finding, label) {
-  return h("button.link", { type: "button", onclick: () => view.go({ tab: "findings", finding: finding.id }) }, [
-    label,
-  ]);
+  const to = { tab: "findings", finding: finding.id };
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    view.go(to);
+  };
+  return h("a.link", { href: place.with(to), onclick }, [label]);
 }

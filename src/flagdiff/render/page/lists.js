@@ -22,10 +22,11 @@ function table(columns, items, cells, whenEmpty = "Nothing matches.") {
   if (!items.length) return h("p.empty", whenEmpty);
   const heads = columns.map((column) => (Array.isArray(column) ? column : [column, ""]));
   const body = h("tbody");
+  const names = heads.map(([title]) => title.textContent ?? title);
   const row = (item) =>
     h(
       "tr",
-      cells(item).map((cell, at) => h(`td.${heads[at][1]}`, [cell])),
+      cells(item).map((cell, at) => h(`td.${heads[at][1]}`, { "data-column": names[at] }, [cell])),
     );
   const { more } = lazily(body, items, row);
   const head = h(

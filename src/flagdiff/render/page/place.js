@@ -3,15 +3,20 @@
 const place = {
   get: (name) => new URLSearchParams(location.hash.slice(1)).get(name),
 
-  /** Changes some keys, and drops those set to null. With `step`, the browser's Back button undoes it. */
-  set(changes, { step = false } = {}) {
+  /** The fragment with some keys changed, and without those set to null. */
+  with(changes) {
     const keys = new URLSearchParams(location.hash.slice(1));
     for (const [name, value] of Object.entries(changes)) {
       if (value === null) keys.delete(name);
       else keys.set(name, value);
     }
+    return `#${keys}`;
+  },
+
+  /** With `step`, the browser's Back button undoes it. */
+  set(changes, { step = false } = {}) {
     try {
-      history[step ? "pushState" : "replaceState"](null, "", `#${keys}`);
+      history[step ? "pushState" : "replaceState"](null, "", place.with(changes));
     } catch {
       // A sandboxed frame has no history to write to. The page works without it.
     }

@@ -31,11 +31,12 @@ function tabsOf(comparison) {
 /** The report at the place that the address names. `accept(findings)` is given where a server can write the baseline. */
 function reportPage(report, { accept = null } = {}) {
   const root = h("div.report");
+  const state = { pair: place.get("pair"), tab: place.get("tab"), finding: place.get("finding") };
+  const linked = report.comparisons.findIndex((one) => one.findings.some(({ id }) => id === state.finding));
   const firstFailing = Math.max(
     report.comparisons.findIndex((one) => one.summary.new),
     0,
   );
-  const state = { pair: place.get("pair"), tab: place.get("tab"), finding: place.get("finding") };
   const go = (changes, focus = '[role="tab"][aria-selected="true"]') => {
     const moved = { finding: null, ...changes };
     Object.assign(state, moved);
@@ -44,11 +45,16 @@ function reportPage(report, { accept = null } = {}) {
     root.querySelector(focus).focus();
   };
   const draw = () => {
-    const comparison = report.comparisons[Number(state.pair) - 1] ?? report.comparisons[firstFailing];
+    const comparison =
+      report.comparisons[Number(state.pair) - 1] ?? report.comparisons[linked < 0 ? firstFailing : linked];
     const labels = [comparison.before, comparison.after];
     const tabs = tabsOf(comparison);
     const tab = tabs.find((one) => one.name === state.tab) ?? tabs[0];
-    const view = { report, comparison, labels, finding: state.finding, go, accept };
+    const remember = (finding) => {
+      view.finding = finding;
+      place.set({ finding });
+    };
+    const view = { report, comparison, labels, finding: state.finding, go, remember, accept };
     fill(
       root,
       verdictBanner(report, comparison),
