@@ -77,6 +77,7 @@ for side in off:4321 on:4322; do
 done
 
 rm -rf "$out"/*/*/.workers
+python3 "$here/relocate.py" "$out" "$work" /suite
 for folder in "$out"/*; do
   rm -rf "$here/../${folder##*/}"
   cp -R "$folder" "$here/.."
