@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from flagdiff.cli import drift, gate
+from flagdiff.cli import drift, gate, mcp, project
 
 app = typer.Typer(
     help="Compare the API responses that a test suite recorded with a feature flag off and on.",
@@ -31,9 +31,19 @@ def _options(
     pass
 
 
+@app.command(hidden=True)
+def action() -> None:
+    """Run as the GitHub Action, from INPUT_* variables."""
+    from flagdiff.action.main import main
+
+    raise typer.Exit(main())
+
+
 app.command()(gate.compare)
 app.command()(gate.accept)
 app.command()(gate.merge)
 app.command()(drift.drift)
 app.command()(gate.response_diff)
 app.command()(gate.schema)
+app.command()(mcp.mcp)
+app.add_typer(project.app, name="project")

@@ -52,11 +52,14 @@ class Progress:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def publish(report: "Report", form: "Format", out: Path | None, baseline: Path | None) -> None:
+def publish(
+    report: "Report", form: "Format", out: Path | None, baseline: Path | None, stored: Path | None = None
+) -> None:
+    """`stored` is where the report already is. The baseline need not exist yet."""
     from flagdiff.render import formats
     from flagdiff.storage.reports import DEFAULT_BASELINE, is_report
 
-    baseline_path = str(baseline if baseline and not is_report(baseline) else DEFAULT_BASELINE)
+    baseline_path = str(baseline if baseline and not (baseline.exists() and is_report(baseline)) else DEFAULT_BASELINE)
     if out:
         formats.write_report_files(report, out, baseline_path)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -64,7 +67,7 @@ def publish(report: "Report", form: "Format", out: Path | None, baseline: Path |
         formats.format_report(
             report,
             form,
-            report_path=str(out / "report.json") if out else None,
+            report_path=str(out / "report.json") if out else str(stored) if stored else None,
             baseline_path=baseline_path,
             colour=colour,
         )

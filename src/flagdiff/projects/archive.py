@@ -5,7 +5,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -54,12 +54,22 @@ def pack(project: Project, target: Path) -> None:
         members[layout.DESCRIPTORS] = Path(settings.descriptor_set)
     if target.resolve().is_relative_to(project.folder.resolve()):
         raise FlagdiffError(f"{target}: is inside the project; write the export elsewhere")
+    if target.exists() and not _is_export(target):
+        raise FlagdiffError(f"{target}: exists, and is not an earlier export; give another file")
     with layout.draft(target) as draft:
         with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, reports.to_json(Manifest(name=project.name, files=list(members))))
             for name, path in members.items():
                 archive.write(path, name, zipfile.ZIP_STORED if _RUN.fullmatch(name) else None)
         layout.commit(draft, target)
+
+
+def _is_export(path: Path) -> bool:
+    with suppress(OSError, ValueError, zipfile.BadZipFile):
+        if path.is_file():
+            with zipfile.ZipFile(path) as archive:
+                return MANIFEST in archive.NameToInfo
+    return False
 
 
 class Export:

@@ -1,5 +1,6 @@
 """Where a project keeps what, and how its files come into being whole or not at all."""
 
+import glob
 import os
 import re
 import secrets
@@ -70,6 +71,8 @@ def commit(path: Path, target: Path) -> None:
     with path.open("r+b") as stream:
         os.fsync(stream.fileno())
     path.replace(target)
+    for stale in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.tmp"):  # a killed process's draft
+        stale.unlink(missing_ok=True)
 
 
 def remove(folder: Path) -> None:

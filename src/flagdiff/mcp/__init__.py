@@ -1,0 +1,1 @@
+"""The MCP server: thin tools over the library and the stored projects."""
