@@ -40,10 +40,15 @@ def code(value: object) -> Safe:
     return Safe(f"{ticks}{padding}{text or ' '}{padding}{ticks}")
 
 
+def untabled(markdown: object) -> Safe:
+    """Only a table takes the backslash off a code span's pipe, so elsewhere it has to go beforehand."""
+    return Safe((markdown if isinstance(markdown, Safe) else code(markdown)).replace("\\|", "|"))
+
+
 def prose(value: object) -> Safe:
     """Running text that may quote recorded text."""
     text = _LINKS.sub(rf"\g<0>{ZERO_WIDTH}", printable(shortened(str(value).strip(), 2 * _MOST_CHARS)))
-    return Safe(re.sub(r"^(\d+)([.)])", r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", text)))
+    return Safe(re.sub(r"^(\d+)([.)])(?!\d)", r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", text)))
 
 
 def fenced(value: object, language: str = "") -> Safe:

@@ -14,7 +14,22 @@ from flagdiff.render.wording import Line
 
 COMMENT_BYTES = 65_000
 
-_MOST_FOLDED = (100, 25, 5, 0)
+# How many open entries, folded entries and pairs of runs to show: the first step that fits is taken.
+_STEPS = (
+    *((200, folded, None) for folded in (100, 25, 5, 0)),
+    *((most, 0, None) for most in (100, 50, 20, 5)),
+    (5, 0, 3),
+    (0, 0, 1),
+)
+
+
+class PolicyChange(NamedTuple):
+    """One thing that a pull request does to the baseline or the settings."""
+
+    does: str
+    subject: str
+    detail: str = ""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,10 +39,12 @@ class Page:
     report_path: str = "flagdiff-report/report.json"
     baseline_path: str = "flagdiff.baseline.json"
     fetch_command: str = ""  # brings the report onto the reader's machine
+    title: str = ""  # tells this comment from others on the same pull request
     commit: str = ""
     run_url: str = ""
     readiness: bool = False  # lead with the figures that a release decision needs
-    policy_changes: list[tuple[str, str]] = field(default_factory=list)  # (what this change does, to what)
+    policy_changes: list[PolicyChange] = field(default_factory=list)
+    policy_counts: bool = True  # whether those changes had a say in this verdict
     template: tuple[str, str] | None = None  # a user's own: (its name, its source)
     most_bytes: int = COMMENT_BYTES
 
@@ -53,23 +70,28 @@ def render(report: Report, page: Page | None = None) -> str:
     sections = [_sections(report, comparison) for comparison in report.comparisons]
     finding = wording.first_to_accept(report)
     command = finding and wording.accept_command([finding.id], page.report_path, page.baseline_path)
-    values = {"report": report, "page": page, "sections": sections, "accept_command": command}
+    values = {"report": report, "page": page, "accept_command": command}
+    sections.sort(key=lambda section: not section.new)
     name, source = page.template or ("", "")
     try:
+        if page.template and not source.strip():
+            raise ValueError("is empty")
         template = _environment().from_string(source) if source else _environment().get_template("comment.md.j2")
-        for most, most_folded in (
-            *((200, folded) for folded in _MOST_FOLDED),
-            *((most, 0) for most in (100, 50, 20, 5, 0)),
-        ):
-            text = template.render(values, most=most, most_folded=most_folded).strip() + "\n"
+        for most, most_folded, pairs in _STEPS:
+            text = template.render(values, most=most, most_folded=most_folded, sections=sections[:pairs]).strip() + "\n"
             if len(text.encode()) <= page.most_bytes:
                 return text
     except Exception as error:
-        if not source:
+        if not page.template:
             raise
         line = f"line {error.lineno}: " if isinstance(error, TemplateError) and hasattr(error, "lineno") else ""
         raise FlagdiffError(f"{name}: {line}{error}") from None
     raise FlagdiffError(f"{name or 'the comment'}: does not fit in {page.most_bytes} bytes; cut its lists to `most`")
+
+
+def headline(report: Report) -> str:
+    """A job can end before anything is compared, and then there is nothing to count."""
+    return wording.headline(report) if report.comparisons else "no verdict: nothing was compared"
 
 
 def _sections(report: Report, comparison: Comparison) -> Sections:
@@ -117,11 +139,12 @@ def _environment() -> ImmutableSandboxedEnvironment:
         code=escape.code,
         prose=escape.prose,
         fenced=escape.fenced,
+        untabled=escape.untabled,
         link=lambda url, text: escape.Safe(f"[{escape.prose(text)}](<{escape.printable(url).replace('>', '%3E')}>)"),
         count=lambda number, *nouns: escape.Safe(wording.count(number, *nouns)),
         where=wording.where,
         sides=wording.sides,
-        headline=lambda report: escape.Safe(wording.headline(report)),
+        headline=lambda report: escape.Safe(headline(report)),
         latency=lambda stats: escape.Safe(wording.latency(stats)),
         error_rate=lambda stats: escape.Safe(wording.error_rate(stats)),
         share_matching=lambda comparison: escape.Safe(wording.share_matching(comparison)),

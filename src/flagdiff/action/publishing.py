@@ -1,0 +1,94 @@
+"""Takes a report to everywhere that people and later jobs look for it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from flagdiff.action import annotations
+from flagdiff.action.inputs import DEFAULTS, Outlets
+from flagdiff.action.subject import Subject
+from flagdiff.github import comments, repository, runner
+from flagdiff.github.api import Api, GitHubError
+from flagdiff.model.report import Report
+from flagdiff.render import formats, markdown, terminal, wording
+from flagdiff.render.markdown import Page
+from flagdiff.storage.files import write_atomically
+
+_STATES = {"pass": "success", "fail": "failure", "error": "error"}
+_FORKS = "A fork's or Dependabot's run cannot write whatever its permissions; comment from a `workflow_run` workflow."
+
+
+def clear_files(out: Path) -> None:
+    """An earlier step's report must not be uploaded as this one's."""
+    for name in formats.FILES:
+        with suppress(OSError):
+            (out / name).unlink()
+
+
+def write_files(report: Report, page: Page, out: Path) -> None:
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    text = markdown.render(report, page)
+    try:
+        formats.write_report_files(report, out, page.baseline_path)
+        write_atomically(out / "report.md", text)
+    finally:
+        runner.hand_over([*made, *(out / name for name in formats.FILES)], Path.cwd())
+
+
+def outputs_of(report: Report, page: Page) -> dict[str, object]:
+    """Without a verdict the counts are empty, so that no later job takes a 0 for good news."""
+    summaries = [comparison.summary for comparison in report.comparisons]
+    counts: dict[str, object] = dict.fromkeys(("new", "known", "fixed", "match-percent"), "")
+    if report.verdict != "error":
+        counts = {name: sum(getattr(summary, name) for summary in summaries) for name in ("new", "known", "fixed")}
+        matching, endpoints = sum(one.match for one in summaries), sum(one.endpoints for one in summaries)
+        counts["match-percent"] = f"{matching * 1000 // max(endpoints, 1) / 10:g}"
+    written = report.comparisons and Path(page.report_path).is_file()
+    return {"verdict": report.verdict, **counts, "report": page.report_path if written else ""}
+
+
+def to_runner(report: Report, page: Page) -> None:
+    if report.comparisons:
+        runner.log(terminal.render(report, report_path=page.report_path, baseline_path=page.baseline_path))
+    errors = report.errors[: runner.MOST_ANNOTATIONS]
+    for error in errors:
+        runner.annotate("error", error, title="flagdiff: no verdict")
+    for annotation in annotations.of(report, Path.cwd(), runner.MOST_ANNOTATIONS - len(errors)):
+        runner.annotate("error", *annotation.lines, **annotation.properties)
+    for warning in report.warnings[: runner.MOST_ANNOTATIONS - 2]:  # room for a refused comment and status
+        runner.annotate("warning", warning)
+    runner.set_outputs(outputs_of(report, page))
+    runner.add_summary(markdown.render(report, replace(page, most_bytes=runner.SUMMARY_BYTES)))
+
+
+def to_github(api: Api, report: Report, page: Page, subject: Subject, outlets: Outlets) -> None:
+    """What GitHub refuses is a warning, and never changes the verdict."""
+    if subject.note:
+        runner.annotate("notice", f"no comment: {subject.note}")
+    if subject.pull and outlets.comment != "never":
+        has_news = report.verdict != "pass" or page.policy_changes or wording.first_to_accept(report)
+        create = outlets.comment == "always" or bool(has_news)
+        try:
+            text = markdown.render(report, page)
+            outcome = comments.keep(api, subject.pull, subject.commit, outlets.comment_key, text, create=create)
+            said = "left alone, because a newer commit has been pushed" if outcome == "stale" else outcome
+            runner.log(f"Comment on pull request {subject.pull}: {said}")
+        except GitHubError as error:
+            _warn("the comment was not posted, and is in the step summary", error)
+    if outlets.commit_status and subject.commit:
+        key = outlets.comment_key
+        try:
+            repository.post_status(
+                api,
+                subject.commit,
+                context="flagdiff" if key == DEFAULTS["comment-key"] else f"flagdiff/{key}",
+                state=_STATES[report.verdict],
+                description=markdown.headline(report),
+                url=page.run_url,
+            )
+        except GitHubError as error:
+            _warn("the commit status was not posted", error)
+
+
+def _warn(what: str, error: GitHubError) -> None:
+    runner.annotate("warning", f"{what}: {error}", *[_FORKS] * (error.status == 403))

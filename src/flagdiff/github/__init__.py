@@ -1,0 +1,1 @@
+"""GitHub's API and its runner's files. The only package that imports PyGithub."""
