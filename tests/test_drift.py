@@ -80,3 +80,17 @@ def test_written_rules_keep_the_file_and_silence_the_drift(runs, tmp_path):
 def test_nothing_to_pair_is_an_error(tmp_path):
     runs = [write_har(tmp_path / f"{name}.har", [call(f"GET /{name}")]) for name in "ab"]
     assert run("drift", "--source", runs[0], "--source", runs[1]).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "path"),
+    [
+        (lambda side: [{"lines": [{"ref": side}]}], "#.lines.#.ref"),
+        (lambda side: {"lines": [{"ref": "same"}, {"ref": side}]}, "lines.1.ref"),
+        (lambda side: {"@odata.etag": side}, r"\@odata\.etag"),
+    ],
+)
+def test_a_transforms_path_is_one_that_proxymock_can_write_to(tmp_path, body, path):
+    runs = [write_har(tmp_path / f"{side}.har", [call("POST /a", send=body(side))], side) for side in ("off", "on")]
+    (entry,) = flagdiff.drift(*runs, sensitivity="permissive").recommendations
+    assert entry.transform["transforms"][0]["config"] == {"path": path}

@@ -11,7 +11,7 @@ from flagdiff.cli import console, options
 
 def compare(
     runs: Annotated[
-        list[str], Argument(metavar="RUN RUN [RUN...]", help="PATH or LABEL=PATH: a file, a folder or a zip.")
+        list[str], Argument(metavar="RUN", help="Two or more, each PATH or LABEL=PATH: a file, a folder or a zip.")
     ],
     control: Annotated[
         list[str] | None,
@@ -53,7 +53,7 @@ def compare(
 
 def accept(
     report: Annotated[Path, Argument(metavar="REPORT", help="A report.json, or the folder that holds it.")],
-    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Findings to accept. Default: all.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="Findings to accept. Default: all.")] = None,
     baseline: Annotated[Path, Option(metavar="FILE", help="The baseline to write.")] = Path("flagdiff.baseline.json"),
     reason: Annotated[str, Option(metavar="TEXT", help="Why the difference is intended.")] = "",
     until: Annotated[
@@ -83,7 +83,7 @@ def accept(
 
 
 def merge(
-    reports: Annotated[list[Path], Argument(metavar="REPORT...", help="Each shard's report.json, or its folder.")],
+    reports: Annotated[list[Path], Argument(metavar="REPORT", help="Each shard's report.json, or its folder.")],
     expect: Annotated[int | None, Option(min=1, metavar="N", help="How many shards there must be.")] = None,
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Apply this baseline in place of the shards' own.")

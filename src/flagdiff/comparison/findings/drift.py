@@ -1,5 +1,6 @@
 """Lists all that differs within pairs of calls, in requests and responses, without judging it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -13,7 +14,7 @@ from flagdiff.model.drift import ExamplePair, Recommendation, Sample, Sensitivit
 from flagdiff.model.exchange import Direction
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.settings import Rule
-from flagdiff.model.values import ABSENT
+from flagdiff.model.values import ABSENT, Place
 from flagdiff.shapes.secrets import MASKED, Mask
 
 _MOST_SAMPLES, _MOST_EXAMPLES = 5, 3
@@ -26,6 +27,15 @@ class Location(NamedTuple):
     name: str
 
 
+class Moved(NamedTuple):
+    part: str
+    steps: Steps
+    kind: str
+    before: Any
+    after: Any
+    place: Place = ()
+
+
 @dataclass
 class _Seen:
     endpoints: set[tuple[str, str]] = field(default_factory=set)
@@ -34,6 +44,7 @@ class _Seen:
     samples: dict[str, Any] = field(default_factory=dict)
     examples: list[ExamplePair] = field(default_factory=list)
     kinds: set[str] = field(default_factory=set)
+    first: Place = ()  # in a request's body, with its list positions
 
 
 class DriftTally:
@@ -43,49 +54,48 @@ class DriftTally:
 
     def add(self, study: Study, labels: tuple[str, str]) -> None:
         """The study must be raw, so that nothing in it is filtered."""
-        names, masks = study.options.settings.mask, shown.Masks(study)
+        masks = shown.Masks(study)
         for endpoint in study.endpoints:
-            route = endpoint.key.method, shown.path(endpoint.key.path, names)
             self.unpaired += len(endpoint.pairing.gone) + len(endpoint.pairing.new)
+            route = endpoint.key.method, shown.path(endpoint.key.path, study.options.settings.mask)
             for pair in endpoint.pairs:
                 self.pairs += 1
                 self.unread += bool(pair.uncompared)
-                mask = cache(partial(masks.showing, (pair.before, pair.after)))  # few pairs give a sample
-                counted = set()
-                for part, steps, kind, x, y in (*_of_request(pair), *_of_response(pair)):
-                    location = Location(endpoint.key.direction, part, shown.path(fields.write(steps), ()))
-                    seen = self._seen.setdefault(location, _Seen())
-                    seen.kinds.add(kind)
-                    digests = [identity.digest(repr(value)) for value in (x, y)]
-                    seen.values.update(digests)
-                    if len(seen.samples) < _MOST_SAMPLES:
-                        seen.samples.update(zip(digests, _shown(x, y, part, steps, mask()), strict=True))
-                    if location not in counted and len(seen.examples) < _MOST_EXAMPLES:
-                        sources = (
-                            f"{label}:{call.exchange.source}"
-                            for label, call in zip(labels, (pair.before, pair.after), strict=True)
-                        )
-                        seen.examples.append(
-                            ExamplePair(
-                                study.test,
-                                " ".join(route),
-                                *_shown(x, y, part, steps, mask()),
-                                next(sources),
-                                next(sources),
-                            )
-                        )
-                    seen.pairs += location not in counted
-                    seen.endpoints.add(route)
-                    counted.add(location)
+                self._add_pair(pair, endpoint.key.direction, route, study.test, labels, masks)
+
+    def _add_pair(
+        self,
+        pair: Pair,
+        direction: Direction,
+        route: tuple[str, str],
+        test: str,
+        labels: tuple[str, str],
+        masks: shown.Masks,
+    ) -> None:
+        mask = cache(partial(masks.showing, (pair.before, pair.after)))  # few pairs give a sample
+        sources = f"{labels[0]}:{pair.before.exchange.source}", f"{labels[1]}:{pair.after.exchange.source}"
+        counted = set()
+        for moved in (*_of_request(pair), *_of_response(pair)):
+            location = Location(direction, moved.part, shown.path(fields.write(moved.steps), ()))
+            seen = self._seen.setdefault(location, _Seen(first=moved.place))
+            digests = [identity.digest(repr(value)) for value in (moved.before, moved.after)]
+            seen.kinds.add(moved.kind)
+            seen.values.update(digests)
+            seen.endpoints.add(route)
+            if len(seen.samples) < _MOST_SAMPLES:
+                seen.samples.update(zip(digests, _shown(moved, mask()), strict=True))
+            if location not in counted:
+                counted.add(location)
+                seen.pairs += 1
+                if len(seen.examples) < _MOST_EXAMPLES:
+                    seen.examples.append(ExamplePair(test, " ".join(route), *_shown(moved, mask()), *sources))
 
     def update(self, other: "DriftTally") -> None:
-        self.pairs, self.unpaired, self.unread = (
-            self.pairs + other.pairs,
-            self.unpaired + other.unpaired,
-            self.unread + other.unread,
-        )
+        self.pairs += other.pairs
+        self.unpaired += other.unpaired
+        self.unread += other.unread
         for location, more in other._seen.items():
-            seen = self._seen.setdefault(location, _Seen())
+            seen = self._seen.setdefault(location, _Seen(first=more.first))
             seen.endpoints |= more.endpoints
             seen.pairs += more.pairs
             seen.values |= more.values
@@ -108,7 +118,7 @@ class DriftTally:
                 samples=[Sample(value) for value in list(seen.samples.values())[:_MOST_SAMPLES]],
                 examples=seen.examples,
                 rule=_rule(location, seen),
-                transform=_transform(location),
+                transform=_transform(location, seen.first),
             )
             for location, seen in self._seen.items()
             if seen.pairs >= pairs and len(seen.values) >= values
@@ -116,37 +126,34 @@ class DriftTally:
         return sorted(found, key=lambda one: (-one.pairs, one.location, one.direction))
 
 
-Moved = tuple[str, Steps, str, Any, Any]  # part, steps, kind, before, after
-
-
 def _of_request(pair: Pair) -> Iterator[Moved]:
     a, b = pair.before, pair.after
     for at, (x, y) in enumerate(zip(a.segments, b.segments, strict=True)):
         if x != y:
-            yield "path", (str(at - 1),), "", x, y
+            yield Moved("path", (str(at - 1),), "", x, y)
     for name in {**a.exchange.request_headers, **b.exchange.request_headers}:
         old, new = (call.exchange.request_headers.get(name, ABSENT) for call in (a, b))
         if old != new:
-            yield "header", (name,), "", old, new
+            yield Moved("header", (name,), "", old, new)
     for place in {**a.asked, **b.asked}:
         old, new = a.asked.get(place, ABSENT), b.asked.get(place, ABSENT)
         if repr(old) != repr(new):
             steps = tuple(Step.ITEM if isinstance(step, int) else step for step in place[1:])
-            yield str(place[0]), steps[:1] if place[0] == "query" else steps, "", old, new
+            yield Moved(str(place[0]), steps[:1] if place[0] == "query" else steps, "", old, new, place[1:])
 
 
 def _of_response(pair: Pair) -> Iterator[Moved]:
     for at, x, y, _ in pair.walker.changes:
         same_type = type(x) is type(y) or {type(x), type(y)} == {int, float}
-        yield "response", at.steps, "value" if same_type else "type", x, y
+        yield Moved("response", at.steps, "value" if same_type else "type", x, y)
     for shape in pair.walker.shapes:
-        yield "response", shape.field.steps, shape.kind, shape.before, shape.after
+        yield Moved("response", shape.field.steps, shape.kind, shape.before, shape.after)
 
 
-def _shown(x: Any, y: Any, part: str, steps: Steps, mask: Mask) -> tuple[Any, Any]:
-    if part == "query" and mask.is_secret_in_url(str(steps[0])):
+def _shown(moved: Moved, mask: Mask) -> tuple[Any, Any]:
+    if moved.part == "query" and mask.is_secret_in_url(str(moved.steps[0])):
         return MASKED, MASKED
-    return shown.values(x, y, steps, mask)
+    return shown.values(moved.before, moved.after, moved.steps, mask)
 
 
 def _proxymock_location(location: Location) -> str:
@@ -183,7 +190,7 @@ def _rule(location: Location, seen: _Seen) -> str | None:
     return rule_text.as_toml(rule)
 
 
-def _transform(location: Location) -> dict[str, Any] | None:
+def _transform(location: Location, place: Place) -> dict[str, Any] | None:
     """The chain that makes a proxymock mock match whatever a request has here."""
     wildcard = {"type": "constant", "config": {"new": "*"}}
     if location.part in ("query", "header"):
@@ -192,6 +199,7 @@ def _transform(location: Location) -> dict[str, Any] | None:
         return {"extractor": {"type": kind, "config": config}, "transforms": [wildcard]}
     if location.part != "body":
         return None
-    steps = ["#" if step is Step.ITEM else str(step).replace(".", "\\.") for step in fields.parse(location.name)]
-    inner = [{"type": "json_path", "config": {"path": ".".join(steps)}}] if steps else []
+    any_item = bool(place) and type(place[0]) is int  # proxymock takes # only in a body that is a list
+    steps = ["#" if any_item and type(step) is int else re.sub(r"[.*?|#@!\\]", r"\\\g<0>", str(step)) for step in place]
+    inner = [{"type": "json_path", "config": {"path": shown.path(".".join(steps), ())}}] if steps else []
     return {"extractor": {"type": "req_body"}, "transforms": [*inner, wildcard]}
