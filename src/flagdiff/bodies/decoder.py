@@ -1,17 +1,17 @@
 """Chooses how to read a body, from its bytes and its media type."""
 
-import hashlib
+import codecs
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from flagdiff.bodies import forms, json_text, markup
-from flagdiff.bodies.compression import decompress
+from flagdiff.bodies import binary, forms, json_text, markup
+from flagdiff.bodies.compression import TooLarge, decompress
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
 from flagdiff.model.settings import Limits
-from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable
+from flagdiff.model.values import ABSENT, EMPTY, Text, Unreadable
 
 
 class Format(NamedTuple):
@@ -24,7 +24,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format("JSON lines", re.compile(r"nd-?json|jsonl|json-seq|json-?stream|stream\+json"), json_text.lines, "{[\x1e"),
     Format("JSON", re.compile(r"json"), json_text.parse, '{["'),
-    Format("event stream", re.compile(r"event-stream"), json_text.events),
+    Format("event stream", re.compile(r"event-stream"), json_text.events, "deir:"),
     Format("form", re.compile(r"x-www-form-urlencoded"), forms.urlencoded),
     Format("HTML", re.compile(r"html"), markup.html),
     Format("XML", re.compile(r"[/+]xml"), markup.xml, "<"),
@@ -32,7 +32,10 @@ FORMATS = (
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _XML_CHARSET = re.compile(rb"""<\?xml[^>]{0,80}encoding=["']([\w-]+)""")
-_REPEATS_AS_LIST = re.compile(r"[/+]xml|form|^multipart/|^application/grpc")
+_REPEATS_AS_LIST = re.compile(r"[/+]xml$|form-urlencoded|^multipart/|^application/grpc")
+_TEXTUAL = re.compile(r"text/|.*(json|xml|form-urlencoded)")
+_PLAIN_JSON = {"application/json", "application/json; charset=utf-8"}
+_NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape"}  # Python's own; two take quadratic time
 
 
 class Decoder:
@@ -50,7 +53,7 @@ class Decoder:
 
     def responses(self, before: Exchange, after: Exchange) -> tuple[Any, Any]:
         a, b = self.response(before), self.response(after)
-        if type(a) is type(b) is dict and "json" in before.headers.get("content-type", ""):
+        if "json" in before.headers.get("content-type", ""):
             return a, b
         return _agree_on_lists(a, b) if _REPEATS_AS_LIST.search(before.media_type) else (a, b)
 
@@ -58,7 +61,7 @@ class Decoder:
         if not data:
             return EMPTY
         content_type = headers.get("content-type", "")
-        if content_type == "application/json" and len(data) <= self._most:  # most bodies: skip the general route
+        if content_type in _PLAIN_JSON:  # most bodies: skip the general route
             with suppress(ValueError):
                 return json_text.parse(data)
         try:
@@ -66,14 +69,15 @@ class Decoder:
             if content_type.startswith("application/grpc") and "json" not in content_type:
                 from flagdiff.bodies import grpc
 
-                method = "/".join(exchange.url.split("/")[-2:])
+                method = "/".join(exchange.url.partition("?")[0].split("/")[-2:])
                 return grpc.messages(data, method, self._descriptors, response=response, most=self._most)
             if content_type.lower().startswith("multipart/"):
                 return forms.multipart(data, content_type, _read_part)
         except ValueError as error:
             return Unreadable(str(error), "")
-        except FlagdiffError as error:
-            raise FlagdiffError(f"{exchange.source}: {error}") from None
+        except TooLarge:
+            what = f"a body decompresses to more than {self._most >> 20} MB"
+            raise FlagdiffError(f"{exchange.source}: {what}; if that is expected, raise limits.body_mb") from None
         return _read(data, content_type, "utf-8" if response and exchange.transcoded else None)
 
 
@@ -87,19 +91,24 @@ def status(exchange: Exchange) -> int | str:
     return f"gRPC {code}" if exchange.status == 200 and code and code.isdecimal() and code != "0" else exchange.status
 
 
+def _charset(data: bytes, content_type: str) -> str:
+    """What the header or an XML prolog declares, where that is a character set."""
+    declared, prolog = _CHARSET.search(content_type), _XML_CHARSET.match(data)
+    with suppress(LookupError):
+        name = codecs.lookup(declared[1] if declared else prolog[1].decode() if prolog else "utf-8").name
+        return "utf-8" if name in _NO_CHARSETS else name
+    return "utf-8"
+
+
 def _read(data: bytes, content_type: str, charset: str | None = None) -> Any:
-    if charset is None:
-        declared, prolog = _CHARSET.search(content_type), _XML_CHARSET.match(data)
-        charset = declared[1] if declared else prolog[1].decode() if prolog else "utf-8"
-    try:
-        text = data.decode(charset).removeprefix("\ufeff")
-    except (ValueError, LookupError):
-        if not re.match(r"text/|.*(json|xml)", content_type):
-            return _binary(data)
-        text = data.decode(errors="backslashreplace")  # keeps every byte apart, so nothing unequal becomes equal
-    if "\x00" in text:
-        return _binary(data)
     media = content_type.partition(";")[0].lower()
+    errors = "surrogateescape" if _TEXTUAL.match(media) else "strict"  # either way, unequal bytes stay unequal
+    try:
+        text = data.decode(charset or _charset(data, content_type), errors).removeprefix("\ufeff")
+    except (ValueError, LookupError):
+        return binary.digest(data)
+    if "\x00" in text:
+        return binary.digest(data)
     form = next((form for form in FORMATS if form.media.search(media)), None)
     if (form is None or form.name != "JSON lines") and (value := json_text.container(text)) is not ABSENT:
         return value
@@ -117,10 +126,6 @@ def _read(data: bytes, content_type: str, charset: str | None = None) -> Any:
 def _read_part(data: bytes, content_type: str) -> Any:
     value = _read(data, content_type)
     return "".join(value.lines) if isinstance(value, Text) else value
-
-
-def _binary(data: bytes) -> Binary:
-    return Binary(len(data), hashlib.sha256(data).hexdigest())
 
 
 def _agree_on_lists(a: Any, b: Any) -> tuple[Any, Any]:

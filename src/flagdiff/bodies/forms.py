@@ -13,7 +13,7 @@ def gather(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def urlencoded(text: str) -> dict[str, Any]:
-    return gather(parse_qsl(text, keep_blank_values=True, errors="backslashreplace"))
+    return gather(parse_qsl(text, keep_blank_values=True, errors="surrogateescape"))
 
 
 def multipart(data: bytes, content_type: str, read_part: Callable[[bytes, str], Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, empty_pb2, json_format, message_factory, unknown_fields
 from google.protobuf.message import DecodeError
 
-from flagdiff.bodies import json_text
+from flagdiff.bodies import binary, json_text
 from flagdiff.bodies.compression import decompress
 from flagdiff.bodies.forms import gather
 from flagdiff.errors import FlagdiffError
@@ -18,6 +18,8 @@ from flagdiff.errors import FlagdiffError
 _WIRE_TYPES = {"VARINT": 0, "I64": 1, "LEN": 2, "I32": 5}
 _TRAILER_FRAME = 0x80
 _MOST_DEPTH = 100
+_MOST_COPIED = 64 << 20  # each level of nesting copies the bytes below it
+_MOST_SPELLED = 4096  # bytes
 
 
 def messages(data: bytes, method: str, descriptors: bytes, *, response: bool, most: int) -> Any:
@@ -34,7 +36,7 @@ def messages(data: bytes, method: str, descriptors: bytes, *, response: bool, mo
             stream = described.server_streaming if response else described.client_streaming
         else:
             values, stream = [_by_number(wire) for wire in wires], False
-    except (DecodeError, json_format.Error, TypeError):
+    except DecodeError:
         raise ValueError("a message is not valid protobuf") from None
     return values if stream or len(values) != 1 else values[0]
 
@@ -83,25 +85,28 @@ def check_descriptors(descriptors: bytes) -> None:
 def _described(descriptors: bytes, method: str) -> Any:
     try:
         return _pool(descriptors).FindMethodByName(method.replace("/", "."))
-    except KeyError:
+    except (KeyError, TypeError, ValueError):
         return None
 
 
 def _by_name(wire: bytes, kind: Any) -> Any:
     message = message_factory.GetMessageClass(kind).FromString(wire)
-    value = json_format.MessageToDict(
-        message,
-        always_print_fields_with_no_presence=True,
-        preserving_proto_field_name=True,
-        descriptor_pool=kind.file.pool,
-    )
+    try:
+        value = json_format.MessageToDict(
+            message,
+            always_print_fields_with_no_presence=True,
+            preserving_proto_field_name=True,
+            descriptor_pool=kind.file.pool,
+        )
+    except (json_format.Error, TypeError, ValueError):  # valid on the wire, such as an Any of a type that the set lacks
+        return _by_number(wire)
     _add_unknown(message, value)
     return value
 
 
 def _add_unknown(message: Any, value: Any) -> None:
     """Fields that the descriptor set does not know are compared too, by number."""
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or message.DESCRIPTOR.file.package == "google.protobuf":  # these have own forms
         return
     value.update(_numbered(unknown_fields.UnknownFieldSet(message), 0))
     for field, inner in message.ListFields():
@@ -109,7 +114,7 @@ def _add_unknown(message: Any, value: Any) -> None:
         if field.message_type is None or shown is None:
             continue
         if field.message_type.GetOptions().map_entry:
-            pairs = [(inner[key], shown.get(str(key))) for key in inner]
+            pairs = [(inner[key], shown.get(str(key).lower() if isinstance(key, bool) else str(key))) for key in inner]
         else:
             pairs = list(zip(inner, shown, strict=True)) if field.is_repeated else [(inner, shown)]
         for pair in pairs:
@@ -133,9 +138,11 @@ def _guess(data: Any, depth: int) -> Any:
     with suppress(UnicodeDecodeError):
         if (text := data.decode())[:1].isprintable() and "".join(text.split()).isprintable():
             return text
-    if depth < _MOST_DEPTH:
+    if depth < _MOST_DEPTH and depth * len(data) < _MOST_COPIED:
         with suppress(DecodeError):
             return _by_number(data, depth)
+    if len(data) > _MOST_SPELLED:
+        return binary.digest(data)
     return " ".join(map(str, data))  # packed numbers or raw bytes; as hex they would pass for a generated token
 
 

@@ -35,9 +35,10 @@ def lines(text: str) -> list[Any]:
 
 
 def events(text: str) -> list[dict[str, Any]]:
-    """Server-sent events. Comments mean nothing, and data that is JSON is parsed."""
+    """Server-sent events. Comments mean nothing, and data that is JSON is parsed. Raises ValueError."""
     found = []
-    for block in re.sub(r"\r\n?", "\n", text).split("\n\n"):
+    blocks = re.sub(r"\r\n?", "\n", text).split("\n\n")
+    for number, block in enumerate(blocks, 1):
         event: dict[str, Any] = {}
         data = []
         for line in block.split("\n"):
@@ -48,6 +49,8 @@ def events(text: str) -> list[dict[str, Any]]:
                 event[name] = value.removeprefix(" ")
         if data:
             parsed = container(joined := "\n".join(data))
+            if parsed is ABSENT and number == len(blocks) and joined.startswith(("{", '["', "[{")):
+                raise ValueError("the last event is cut off")
             event["data"] = joined if parsed is ABSENT else parsed
         if event.get("event") == "message":  # the default type
             del event["event"]

@@ -1,10 +1,12 @@
 """XML as a tree, and HTML and plain text as lines."""
 
 import re
+import sys
 from typing import Any
 
 from flagdiff.model.values import Text
 
+_MANY_TAGS = 100_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _BETWEEN_TAGS = re.compile(r"(?<=>)(?=<)|\n")
 
@@ -15,10 +17,33 @@ def xml(text: str) -> Any:
 
     import xmltodict
 
+    data = text.lstrip().encode(errors="backslashreplace")
     try:
-        return xmltodict.parse(text.lstrip(), disable_entities=True)
+        if data.count(b"<") > _MANY_TAGS:
+            _check_depth(data)
+        return xmltodict.parse(data, "utf-8", disable_entities=True)
     except ExpatError as error:
         raise ValueError(str(error)) from None
+
+
+def _check_depth(data: bytes) -> None:
+    """JSON's parsers stop at the recursion limit. This one would go on until the memory is full."""
+    from xml.parsers.expat import ParserCreate
+
+    open_tags: list[str] = []
+
+    def enter(name: str, _: object) -> None:
+        open_tags.append(name)
+        if len(open_tags) > sys.getrecursionlimit():
+            raise RecursionError
+
+    def refuse(*_: object) -> None:
+        raise ValueError("entities are disabled")
+
+    parser = ParserCreate("utf-8")
+    parser.StartElementHandler, parser.EndElementHandler = enter, lambda _: open_tags.pop()
+    parser.EntityDeclHandler = refuse
+    parser.Parse(data, True)
 
 
 def html(text: str) -> Text:

@@ -96,8 +96,8 @@ class Limits(Table, frozen=True):
 
     unpacked_mb: Annotated[Count, _doc("All that one run's archives unpack to.")] = 20_000
     members: Annotated[Count, _doc("Files in one trace, and in all other archives of a run together.")] = 100_000
-    file_mb: Annotated[Count, _doc("One recording file, such as a HAR, and all the bodies that it names.")] = 400
-    body_mb: Annotated[Count, _doc("One body, after decompression.")] = 100
+    file_mb: Annotated[Count, _doc("One recording file, such as a HAR, and all the bodies of one test.")] = 300
+    body_mb: Annotated[Count, _doc("One exchange as it is stored, and one body after decompression.")] = 100
     archive_depth: Annotated[Count, _doc("Archives within archives.")] = 5
     body_depth: Annotated[int, Meta(gt=0, le=300), _doc("Lists and objects within one another.")] = 200
 

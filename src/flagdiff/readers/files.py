@@ -15,9 +15,12 @@ from flagdiff.errors import FlagdiffError
 from flagdiff.model.settings import Limits
 
 MB = 1 << 20
+BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile inflates the others without a bound
+
+_ENCRYPTED = 1
 _OPEN_ARCHIVES = 16
 _DIRECTORY_BYTES_A_MEMBER = 256
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, OverflowError)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, OverflowError)
 
 
 class File(NamedTuple):
@@ -38,7 +41,7 @@ class File(NamedTuple):
     def sibling(self, relative: str) -> "File | None":
         """The file that a recording names, unless the name leads out of the recording's own folder."""
         relative = posixpath.normpath(relative.replace("\\", "/"))
-        if relative.startswith(("/", "..")) or ":" in relative or "\0" in relative:
+        if f"{relative}/".startswith(("/", "../")) or ":" in relative or "\0" in relative:
             return None
         name = posixpath.join(posixpath.dirname(self.name), relative)
         if self.members:
@@ -103,12 +106,14 @@ class Store:
         archive = self.archive(File(file.path, file.members[:-1], ""))
         if (info := archive.NameToInfo.get(file.members[-1])) is None:
             raise FileNotFoundError(2, "no such file in the archive")
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others inflate without a bound
+        if info.flag_bits & _ENCRYPTED:
+            raise ValueError(f"{info.filename} is encrypted")
+        if info.compress_type not in BOUNDED_METHODS:
             raise ValueError(f"{info.filename} is compressed with another method than deflate")
         try:
             with archive.open(info) as member:
                 yield member, info.file_size
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise ValueError(f"the zip is corrupt at {info.filename} ({str(error) or 'cut off'})") from None
 
     def _open_archive(self, file: File) -> tuple[zipfile.ZipFile, IO[bytes]]:
@@ -116,11 +121,11 @@ class Store:
             raise PastLimit(file, f"archives are nested more than {len(file.members)} deep", "archive_depth")
         stream = self._seekable(file)
         try:
-            self._check_directory(file, stream)
+            self.check_directory(file, stream)
             return zipfile.ZipFile(stream), stream
         except BaseException as error:
             stream.close()
-            if isinstance(error, (*_ZIP_FAULTS, ValueError)):
+            if isinstance(error, (*ZIP_FAULTS, ValueError)):
                 raise ValueError("the zip is cut off or corrupt") from None
             raise
 
@@ -128,11 +133,11 @@ class Store:
         if not file.members:
             return Path(file.path).open("rb")
         with self._open(file) as (member, _):
-            copy = tempfile.SpooledTemporaryFile(16 * MB)  # noqa: SIM115 - closed with the archive
+            copy = tempfile.SpooledTemporaryFile(4 * MB)  # noqa: SIM115 - closed with the archive
             shutil.copyfileobj(member, copy, MB)
             return copy
 
-    def _check_directory(self, file: File, stream: IO[bytes]) -> None:
+    def check_directory(self, file: File, stream: IO[bytes]) -> None:
         """ZipFile loads the whole directory before it can be counted, and has no public way to ask first."""
         if end := zipfile._EndRecData(stream):  # type: ignore[attr-defined]
             members, size = end[4], end[5]

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec import Raw
+
 from flagdiff import text
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
-from flagdiff.readers import har, playwright, playwright_report, rrpair
+from flagdiff.readers import capture, har, playwright, playwright_report, rrpair
 from flagdiff.readers.files import File, Store
 from flagdiff.readers.survey import Candidate, Part, Survey
 
@@ -21,6 +23,7 @@ class Format(NamedTuple):
 FORMATS = {
     "playwright": Format(playwright.survey, playwright.read),
     "playwright report": Format(playwright_report.survey),
+    "capture": Format(capture.survey, capture.read),
     "har": Format(har.survey, har.read),
     "rrpair": Format(rrpair.survey, rrpair.read),
 }
@@ -44,16 +47,18 @@ def survey(store: Store, file: File) -> Survey:
 def read(store: Store, parts: list[Part], *, assets: bool) -> list[Exchange]:
     """One test's exchanges, in order of time. Raises Damaged."""
     exchanges = []
+    held = 0
     for part in parts:
         try:
-            exchanges += FORMATS[part.format].read(store, part, assets)
+            found = FORMATS[part.format].read(store, part, assets)
         except (ValueError, OSError, RecursionError) as error:
             raise Damaged(f"{part.file}: {text.explain(error)}") from None
+        exchanges += found
+        if len(parts) > 1:  # one part is within the limit by itself
+            held += sum(len(exchange.body) + len(exchange.request_body) for exchange in found)
+            store.check_size(f"{part.file}: with the files before it, one test", held, "file_mb")
     if len(parts) > 1 or not all(part.whole_attempt for part in parts):  # a runner's trace has a finer order of its own
         exchanges.sort(key=lambda exchange: exchange.started)
-    if exchanges:
-        largest = max(exchanges, key=lambda exchange: len(exchange.body))
-        store.check_size(f"{largest.source}: a body", len(largest.body), "body_mb")
     return exchanges
 
 
@@ -68,6 +73,6 @@ def _unrecognised(candidate: Candidate) -> Survey:
             raise ValueError("the file is empty")
         if candidate.suffix == ".zip":
             raise ValueError("not a zip, or its start is damaged")
-        text.load_json(candidate.data, object)
+        text.load_json(candidate.data, Raw)
         raise ValueError("not a HAR file: it has no log.entries")
     return Survey(skipped={STRAY: 1})

@@ -4,8 +4,7 @@ import re
 import zlib
 from contextlib import suppress
 
-import orjson
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from flagdiff import text
 from flagdiff.model.exchange import Exchange
@@ -15,11 +14,11 @@ from flagdiff.readers.survey import Candidate, Part, Survey
 
 _LOG = re.compile(r'"log"\s*:\s*\{')
 _ENTRIES = re.compile(rb'"entries"\s*:\s*\[')
-_ATTACHED = re.compile(rb'"_(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.)*")')
+_ATTACHED = re.compile(rb'"_(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.){0,1000}")')
 
 
 class _Log(Struct):
-    entries: list[har_entry.Entry]
+    entries: list[Raw]  # views of the file, so that only one entry at a time is held twice
 
 
 class _Har(Struct):
@@ -27,7 +26,9 @@ class _Har(Struct):
 
 
 def survey(candidate: Candidate) -> Survey | None:
-    looks_like_one = candidate.opening.startswith("{") and _LOG.search(candidate.opening)
+    looks_like_one = candidate.opening.startswith("{") and (
+        candidate.suffix == ".har" or _LOG.search(candidate.opening)
+    )
     if not (looks_like_one and _ENTRIES.search(candidate.data)):
         return None
     data, file = candidate.data, candidate.file
@@ -35,16 +36,20 @@ def survey(candidate: Candidate) -> Survey | None:
     attached = []
     for name in _ATTACHED.findall(data):
         with suppress(ValueError):
-            attached.append(file.sibling(orjson.loads(name)))
+            attached.append(file.sibling(text.load_json(name, str)))
     part = Part(format="har", file=file, title=None, start=start, end=end, digest=zlib.crc32(data))
     return Survey(parts=[part], attached=[body for body in attached if body and body != file])
 
 
 def read(store: Store, part: Part, assets: bool) -> list[Exchange]:
-    entries = text.load_json(store.read(part.file), _Har).log.entries
+    entries = text.load_json(text.as_utf8(store.read(part.file)), _Har).log.entries
+    store.check_size(f"{part.file}: one exchange", max(map(len, entries), default=0), "body_mb")
     attachments = har_entry.Attachments(store, part.file, lambda body: part.file.sibling(body.file or body.sha1 or ""))
-    exchanges = []
-    entries.reverse()
-    while entries:  # each entry is freed as it is used, which halves the peak for a large file
-        exchanges.append(har_entry.to_exchange(entries.pop(), attachments, part.file.source, assets=assets))
+    exchanges, source = [], part.file.source
+    for number, stored in enumerate(entries, 1):
+        try:
+            entry = text.load_json(stored, har_entry.Entry)
+        except ValueError as error:
+            raise ValueError(f"entry {number}: {text.explain(error)}") from None
+        exchanges.append(har_entry.to_exchange(entry, attachments, source, assets=assets))
     return exchanges

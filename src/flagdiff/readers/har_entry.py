@@ -9,10 +9,15 @@ from urllib.parse import urlencode
 import orjson
 from msgspec import Struct, field
 
+from flagdiff.bodies import json_text
 from flagdiff.model.exchange import NO_RESPONSE, Exchange, Role
+from flagdiff.model.values import ABSENT
 from flagdiff.readers.files import File, Store
 from flagdiff.readers.survey import instant, span
 
+NOT_HELD = "the recording does not hold the body"
+
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _STARTED = re.compile(rb'"startedDateTime"\s*:\s*"([^"]{10,40})"')
 _API_TYPES = {"fetch", "xhr", "empty", "eventsource", "websocket", "ping"}
 _DOCUMENT_TYPES = {"document", "iframe", "frame"}
@@ -54,7 +59,7 @@ class Response(Struct, gc=False):
 class Entry(Struct, gc=False):
     request: Request
     response: Response | None = None
-    started: str | None = field(name="startedDateTime", default=None)
+    started: Any = field(name="startedDateTime", default=None)  # some traces have {} here
     time: float | None = None
     pageref: Any = None
     monotonic: float = field(name="_monotonicTime", default=0)
@@ -92,6 +97,24 @@ def has_no_body(method: str, status: int) -> bool:
     return method == "HEAD" or status < 200 or status in (204, 205) or 300 < status < 400
 
 
+def cut_short(body: bytes, headers: dict[str, str]) -> str:
+    """Only for bytes that were stored as they came: a recorder that stores text may have changed its length."""
+    length = headers.get("content-length", "")
+    if not (body and length.isdecimal() and len(body) < float(length)) or "content-encoding" in headers:
+        return ""
+    is_whole = json_text.container(body.decode(errors="replace")) is not ABSENT  # redacted or compacted, and so shorter
+    return "" if is_whole else "the recorder cut the body off"
+
+
+def from_base64(text: str) -> bytes:
+    """Either alphabet, wrapped or not, padded or not. Raises ValueError, where a lenient decoder drops characters."""
+    data = text.encode().translate(_URL_SAFE, b" \t\r\n").rstrip(b"=")
+    try:
+        return base64.b64decode(data + b"=" * (-len(data) % 4), validate=True)
+    except ValueError:
+        raise ValueError("a body is not valid base64") from None
+
+
 def header_map(pairs: Iterable[Pair]) -> dict[str, str]:
     headers: dict[str, str] = {}
     for pair in pairs:
@@ -108,7 +131,9 @@ def to_exchange(entry: Entry, attachments: Attachments, source: str, *, assets: 
     request, response = entry.request, entry.response or Response()
     content, method, status = response.content or Content(), request.method.upper(), max(response.status or 0, 0)
     request_headers = header_map(request.headers or ())
-    headers = header_map([*(response.headers or ()), *(response.trailers or ())])
+    headers = header_map(response.headers or ())
+    if response.trailers:
+        headers.update(header_map(response.trailers))
     if content.media and "content-type" not in headers and "/" in content.media and not response.headers:
         headers["content-type"] = content.media
     role = _role(entry, request_headers, headers)
@@ -119,7 +144,7 @@ def to_exchange(entry: Entry, attachments: Attachments, source: str, *, assets: 
             body, as_text = attachments.read(content), not _is_api_call(entry)
         elif content.text:
             body, as_text = _embedded(content, chunked=entry.polly_order is not None and "content-encoding" in headers)
-        elif not _known_empty(content, headers):
+        if body == b"" and not _known_empty(content, headers):
             body = None
     return Exchange(
         method=method,
@@ -132,7 +157,7 @@ def to_exchange(entry: Entry, attachments: Attachments, source: str, *, assets: 
         started=instant(entry.started),
         ms=entry.time if entry.time is not None and 0 <= entry.time < 1e9 else None,
         source=source,
-        lost="the recording does not hold the body" if body is None else "",
+        lost=NOT_HELD if body is None else "" if as_text else cut_short(body, headers),
         declared_size=int(content.size) if content.size and abs(content.size) < 1e15 else -1,
         transcoded=as_text,
         role=role,
@@ -150,7 +175,7 @@ def _role(entry: Entry, request_headers: dict[str, str], headers: dict[str, str]
         return "api"
     if entry.request.url.startswith(("data:", "blob:")) or "access-control-request-method" in request_headers:
         return "asset"
-    media = headers.get("content-type", "")
+    media = headers.get("content-type", "").lower()
     if "json" in media and entry.resource_type != "manifest":
         return "api"
     kind = (entry.resource_type or "").lower()
@@ -165,9 +190,9 @@ def _role(entry: Entry, request_headers: dict[str, str], headers: dict[str, str]
 
 
 def _known_empty(content: Content, headers: dict[str, str]) -> bool:
-    length = headers.get("content-length")
-    if length is not None and "content-encoding" not in headers:
-        return length.strip() == "0"
+    """Recorders give a size of 0 for a body that they missed, too, so the headers come first."""
+    if "content-length" in headers or headers.get("content-encoding", "identity") != "identity":
+        return headers.get("content-length", "").strip() == "0"
     return content.size == 0 or (content.text == "" and (content.size or 0) <= 0)
 
 
@@ -178,15 +203,11 @@ def _embedded(content: Content, *, chunked: bool) -> tuple[bytes | None, bool]:
         try:
             chunks = orjson.loads(text) if text.startswith('["') else [text] if is_base64 or content.binary else None
             if chunks:
-                return b"".join(_base64(chunk) if is_base64 else bytes.fromhex(chunk) for chunk in chunks), False
-        except (ValueError, TypeError):
+                return b"".join(from_base64(chunk) if is_base64 else bytes.fromhex(chunk) for chunk in chunks), False
+        except (ValueError, TypeError, AttributeError):
             if is_base64:
                 return None, False
-    return text.encode(errors="backslashreplace"), True
-
-
-def _base64(text: str) -> bytes:
-    return base64.b64decode(re.sub(r"[\s=]", "", text) + "==", altchars=b"-_")
+    return text.encode(), True
 
 
 def _sent(content: Content, headers: dict[str, str], attachments: Attachments) -> bytes:

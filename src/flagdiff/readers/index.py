@@ -45,7 +45,8 @@ def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor)
     """Raises FlagdiffError where the run holds no recording at all, or passes a limit."""
     run = RunIndex(label)
     shown = ", ".join(map(str, roots))
-    pending = [file for root in roots for file in _files(root, root.name if len(roots) > 1 else "", run.skipped)]
+    told_apart = len({root.name for root in roots}) > 1
+    pending = [file for root in roots for file in _files(root, root.name if told_apart else "", run.skipped)]
     attempts: dict[File, Attempt] = {}
     unpacked = members = 0
     while pending:
@@ -68,7 +69,8 @@ def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor)
             for lacking in (trace for trace in found.attempts if trace not in surveys):
                 run.problems[lacking.name] = f"{lacking}: the report names this trace, but it is not there"
         pending = [inner for found in surveys.values() for inner in found.inner]
-    run.parts = [_with_attempt(part, attempts.get(part.file)) for part in _without_copies(run)]
+    parts = [_with_attempt(part, attempts.get(part.file)) for part in _without_slices(run.parts, run.skipped)]
+    run.parts = _without_copies(parts, run.skipped)
     if not any(part.digest for part in run.parts):
         raise FlagdiffError(next(iter(run.problems.values()), f"{shown}: {_why_nothing(run, roots)}"))
     return run
@@ -95,15 +97,27 @@ def _files(root: Path, prefix: str, skipped: Counter[str]) -> Iterator[File]:
                 yield File(str(path), (), posixpath.join(relative, path.name))
 
 
-def _without_copies(run: RunIndex) -> Iterator[Part]:
+def _without_slices(parts: list[Part], skipped: Counter[str]) -> Iterator[Part]:
     """A snapshot's folder holds its full traffic in one file, and slices of it in others."""
-    snapshots = {posixpath.dirname(part.file.name) for part in run.parts if part.file.name.endswith(_FULL_TRAFFIC)}
-    for part in run.parts:
-        folder, name = posixpath.split(part.file.name)
-        if folder in snapshots and name.endswith(".jsonl") and name not in _FULL_TRAFFIC:
-            run.skipped["slices of a snapshot"] += 1
+    places = [posixpath.split(part.file.name) for part in parts]
+    snapshots = {folder for folder, name in places if name in _FULL_TRAFFIC}
+    for part, (folder, name) in zip(parts, places, strict=True):
+        if part.format == "rrpair" and folder in snapshots and name.endswith(".jsonl") and name not in _FULL_TRAFFIC:
+            skipped["slices of a snapshot"] += 1
         else:
             yield part
+
+
+def _without_copies(parts: list[Part], skipped: Counter[str]) -> list[Part]:
+    """An artifact often holds test-results/ and a report, each with every trace. The report's copy knows more."""
+    best: dict[object, Part] = {}
+    for part in parts:
+        key = (part.title, part.digest, part.begins) if part.whole_attempt else id(part)
+        if key not in best or (best[key].project is None and part.project is not None):
+            best[key] = part
+    if len(best) < len(parts):
+        skipped["copies of a trace"] += len(parts) - len(best)
+    return list(best.values())
 
 
 def _with_attempt(part: Part, attempt: Attempt | None) -> Part:

@@ -13,7 +13,7 @@ from flagdiff.readers.survey import Part, Window
 EARLIER_ATTEMPTS = "earlier attempts of retried tests"
 REPEATED_HOOKS = "repeats of a hook on another worker"
 
-_RETRY = re.compile(r"-retry(\d+)(?=/|$)")
+_RETRY = re.compile(r"-retry(\d{1,6})(?=(-repeat\d+)?(/|\.\w+$))")
 _WORD = re.compile(r"(?<=[-/ ])|(?=[-/ ])")
 
 Tests = dict[str, list[Part]]
@@ -41,12 +41,17 @@ def _last_attempts(run: RunIndex) -> Tests:
     for title, variants in by_title.items():
         projects = _distinguishing(list(variants), keep=1) if len(variants) > 1 else [""]
         for project, parts in zip(projects, variants.values(), strict=True):
-            last = max(parts, key=lambda part: (_retry(part), part.start))
-            kept = [last] if last.whole_attempt else [part for part in parts if _retry(part) == _retry(last)]
+            kept = _last_attempt(parts)
             tests[f"{title} [{project}]" if project else title] = kept
             if len(kept) < len(parts):
                 run.skipped[EARLIER_ATTEMPTS] += len(parts) - len(kept)
     return tests
+
+
+def _last_attempt(parts: list[Part]) -> list[Part]:
+    """Of traces with one number, those that passed were not retried: they are other jobs', and are compared too."""
+    last = max(parts, key=lambda part: (_retry(part), part.start))
+    return [part for part in parts if part is last or (_retry(part) == _retry(last) and not part.failed)]
 
 
 def _retry(part: Part) -> int:

@@ -16,6 +16,7 @@ NO_TRAFFIC = "traces without network data"
 _RUNNER = "test.trace"
 _CONTEXT = re.compile(r"[^/]*\.trace")
 _LINE_NUMBER = re.compile(r"^(.*?):\d+(?= › )")
+_CLOCK_SLACK_MS = 1000
 _MONOTONIC = re.compile(rb'"_monotonicTime":(\d+(?:\.\d+)?)')
 
 
@@ -45,6 +46,8 @@ def survey(candidate: Candidate) -> Survey | None:
     skipped = {} if network.strip() else {NO_TRAFFIC: 1}
     if skipped and title is None:
         return Survey(skipped=skipped, unpacked=unpacked)
+    if not _on_one_clock(network, steps):
+        steps = steps._replace(begins=0, windows=[])
     calls = [float(moment) for moment in _MONOTONIC.findall(network)] if steps.windows else []
     start, end = har_entry.time_span(network)
     part = Part(
@@ -68,9 +71,10 @@ def read(store: Store, part: Part, assets: bool) -> list[Exchange]:
     for name in _networks(store, file):
         found = [line.snapshot for line in jsonl.each(store.read(file.member(name)), _Line, name)]
         if untimed := [entry for entry in found if entry.api_mark and entry.time == -1]:
-            _add_durations(store, file.member(name.removesuffix(".network") + ".trace"), untimed)
+            for log in (name.removesuffix(".network") + ".trace", _RUNNER):
+                untimed = _add_durations(store, file.member(log), untimed) if untimed else []
         for entry in found:  # before 1.66, a context that outlives a test repeats its earlier calls
-            entries[(entry.monotonic, entry.started, entry.request.url) if entry.monotonic else id(entry)] = entry
+            entries[(entry.monotonic, entry.request.url) if entry.monotonic else id(entry)] = entry
     attachments = har_entry.Attachments(store, file, lambda body: file.member(body.file or f"resources/{body.sha1}"))
     return [
         har_entry.to_exchange(entry, attachments, file.source, assets=assets)
@@ -94,18 +98,27 @@ def _title(store: Store, context: File) -> str | None:
     return _LINE_NUMBER.sub(r"\1", title) if title else None
 
 
+def _on_one_clock(network: bytes, steps: playwright_steps.Steps) -> bool:
+    """A browser on a Playwright server has a monotonic clock of its own, by which no call can be tied to a step."""
+    first = network[: network.find(b"\n") + 1 or None]
+    started, monotonic = har_entry.time_span(first)[0], _MONOTONIC.search(first)
+    if not (steps.origin and started and monotonic):
+        return True
+    return abs(started * 1000 - float(monotonic[1]) - steps.origin) < _CLOCK_SLACK_MS
+
+
 def _owner(part: Part, moment: float) -> Window | None:
     return next((window for window in part.windows if window.shared and window.start <= moment <= window.end), None)
 
 
-def _add_durations(store: Store, context: File, entries: list[har_entry.Entry]) -> None:
-    """1.40 gives API calls no duration; the context's own log has each call's start and end."""
+def _add_durations(store: Store, log: File, entries: list[har_entry.Entry]) -> list[har_entry.Entry]:
+    """1.40 gives API calls no duration, but logs each one's start and end. Returns those that this log lacks."""
     try:
-        events = list(jsonl.each(store.read(context), playwright_steps.Event, context.members[-1]))
+        events = list(jsonl.each(store.read(log), playwright_steps.Event, log.members[-1]))
     except OSError:
-        return
+        return entries
     ends = {event.call: event.end for event in events if event.type == "after"}
-    fetches = [event for event in events if event.method == "fetch" and event.call in ends]
+    fetches = [event for event in events if event.call in ends and event.is_fetch]
     pending = sorted(fetches, key=lambda event: -event.start)
     for entry in sorted(entries, key=lambda entry: entry.monotonic):
         while pending and ends[pending[-1].call] < entry.monotonic:
@@ -113,3 +126,4 @@ def _add_durations(store: Store, context: File, entries: list[har_entry.Entry]) 
         if pending and pending[-1].start <= entry.monotonic:
             fetch = pending.pop()
             entry.time = ends[fetch.call] - fetch.start
+    return [entry for entry in entries if entry.time == -1]

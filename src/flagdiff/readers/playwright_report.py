@@ -1,16 +1,16 @@
 """Blob and HTML reports. Their traces are named by hash, so only this metadata tells project and retry."""
 
 import base64
+import binascii
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
 from flagdiff import text
 from flagdiff.readers import jsonl
-from flagdiff.readers.files import File
+from flagdiff.readers.files import BOUNDED_METHODS, ZIP_FAULTS, File
 from flagdiff.readers.survey import Attempt, Candidate, Survey
 
 _EMBEDDED = re.compile(rb"playwrightReportBase64[^,<]{0,80}data:application/zip;base64,([\w+/=]*)")
@@ -20,7 +20,7 @@ def survey(candidate: Candidate) -> Survey | None:
     if re.match(r'\{"method":\s*"on(BlobReportMetadata|Configure)"', candidate.opening):
         traces = _blob(candidate.data)
     elif candidate.suffix == ".html" and (embedded := _EMBEDDED.search(candidate.data)):
-        traces = _html(candidate, base64.b64decode(embedded[1]))
+        traces = _html(candidate, embedded[1])
     else:
         return None
     attempts: dict[File, Attempt] = {}
@@ -32,7 +32,7 @@ def survey(candidate: Candidate) -> Survey | None:
                     attempts[file] = attempt
                 else:
                     others.append(file)
-    except (KeyError, TypeError, AttributeError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except (KeyError, TypeError, AttributeError, binascii.Error, *ZIP_FAULTS):
         raise ValueError("the Playwright report's metadata is damaged") from None
     return Survey(attempts=attempts, attached=others)
 
@@ -61,9 +61,14 @@ def _test_ids(suite: Any) -> Iterator[str]:
 
 
 def _html(candidate: Candidate, packed: bytes) -> Iterator[tuple[Any, Attempt]]:
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive, archive.open("report.json") as member:
-        candidate.store.check_size(candidate.file, size := archive.getinfo("report.json").file_size, "body_mb")
-        report = text.load_json(member.read(size), dict)
+    stream = io.BytesIO(base64.b64decode(packed + b"=="))
+    candidate.store.check_directory(candidate.file, stream)
+    with zipfile.ZipFile(stream) as archive, archive.open("report.json") as member:
+        info = archive.getinfo("report.json")
+        if info.compress_type not in BOUNDED_METHODS:
+            raise zipfile.BadZipFile
+        candidate.store.check_size(candidate.file, info.file_size, "body_mb")
+        report = text.load_json(member.read(info.file_size), dict)
     for test in (test for file in report["files"] for test in file["tests"]):
         for retry, result in enumerate(test["results"]):
             attempt = Attempt(str(test["projectName"]), retry)

@@ -9,6 +9,7 @@ from flagdiff.readers import jsonl
 from flagdiff.readers.survey import Window
 
 _FIXTURE = re.compile(r'[Ff]ixture:? "?(.*?)"?')
+_FETCH = re.compile(r"apiRequestContext\.(fetch|get|head|post|put|patch|delete)")
 _ONCE_A_WORKER = {"beforeAll hook": "beforeAll", "afterAll hook": "afterAll"}
 _ONCE_A_TEST = {"beforeEach hook", "afterEach hook"}
 _BEFORE, _AFTER, _CLEANUP = "Before Hooks", "After Hooks", "Worker Cleanup"
@@ -27,19 +28,25 @@ class Event(Struct):
     method: str = ""
     start: float = field(name="startTime", default=0)
     end: float = field(name="endTime", default=0)
+    monotonic: float = field(name="monotonicTime", default=0)
+    wall: float = field(name="wallTime", default=0)
     stack: list[_Frame] | None = None
-    params: Any = None
     error: Any = None
 
     @property
     def name(self) -> str:
         return self.title or self.api_name or ""
 
+    @property
+    def is_fetch(self) -> bool:
+        return self.method == "fetch" or _FETCH.fullmatch(self.name) is not None
+
 
 class Steps(NamedTuple):
     failed: bool
     begins: float
     windows: list[Window]  # where two overlap, the first one owns the call
+    origin: float = 0  # when its monotonic clock stood at zero, in milliseconds since the epoch
 
 
 def read(data: bytes, test_file: str) -> Steps:
@@ -48,8 +55,10 @@ def read(data: bytes, test_file: str) -> Steps:
     ends = {event.call: event for event in events if event.type == "after"}
     if any(event.type == "context-options" for event in events[:1]):
         failed = any(event.type == "error" for event in events)
-    else:  # 1.40 marks only the step that failed
-        failed = any(end.error for call, end in ends.items() if call in steps and not steps[call].parent)
+    else:  # 1.40 marks only steps, and a test goes on after a call whose error it catches
+        top = [step for step in steps.values() if not step.parent and step.call in ends]
+        final = [step for step in top if step.name != _AFTER][-1:]
+        failed = any(ends[step.call].error for step in top if step in final or not step.call.startswith("pw:api"))
 
     def parent_name(step: Event) -> str:
         return steps[step.parent].name if step.parent in steps else ""
@@ -73,4 +82,5 @@ def read(data: bytes, test_file: str) -> Steps:
     # A test's fixture has a second step, its teardown. A worker's outlives the test.
     lasting = [window(uses[0], f"fixture {name}", shared=True) for name, uses in fixtures.items() if len(uses) == 1]
     begins = min((step.start for step in steps.values()), default=0)
-    return Steps(failed, begins, [*lasting, *hooks])
+    origin = next((event.wall - (event.monotonic or event.start) for event in events if event.wall), 0)
+    return Steps(failed, begins, [*lasting, *hooks], origin)

@@ -20,6 +20,7 @@ from flagdiff.readers.files import Store
 from flagdiff.readers.survey import Candidate, Part, Survey, instant, span
 
 _MARK = re.compile(rb'"msgType"\s*:\s*"rrpair"|"l7protocol"\s*:')
+_ABSOLUTE = re.compile(r"https?://")  # as a client asks a proxy
 _CHAOS = "x-speedscale-chaos"
 
 
@@ -60,32 +61,32 @@ class _Pair(Struct):
 
 def survey(candidate: Candidate) -> Survey | None:
     is_json = candidate.opening.startswith("{") and _MARK.search(candidate.data)
-    if not (is_json or _is_markdown(candidate.opening)):
+    if not (is_json or rrpair_markdown.START.match(candidate.opening)):
         return None
-    pairs = list(_pairs(candidate.data))
-    skipped = Counter(f"{pair.l7protocol[:20] or 'non-HTTP'} pairs" for pair in pairs if pair.http is None)
-    start, end = span(instant(pair.ts) for pair in pairs)
+    pairs = [(pair.ts, None if pair.http else pair.l7protocol[:20] or "non-HTTP") for pair in _pairs(candidate)]
+    skipped = Counter(f"{protocol} pairs" for _, protocol in pairs if protocol)
+    start, end = span(instant(stamp) for stamp, _ in pairs)
     part = Part(format="rrpair", file=candidate.file, title="", start=start, end=end, digest=zlib.crc32(candidate.data))
     return Survey(parts=[part] if skipped.total() < len(pairs) else [], skipped=dict(skipped))
 
 
 def read(store: Store, part: Part, assets: bool) -> list[Exchange]:
-    pairs = _pairs(Candidate(store, part.file).data)
+    pairs = _pairs(Candidate(store, part.file))
     return [_to_exchange(pair, pair.http, part.file.source) for pair in pairs if pair.http]
 
 
-def _is_markdown(opening: str) -> bool:
-    return opening.startswith(("### REQUEST", "### RESPONSE", "SPEEDSCALE GRPC RECORDING"))
-
-
-def _pairs(data: bytes) -> Iterator[_Pair]:
-    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not data.startswith(b"{"):
-        yield msgspec.convert(rrpair_markdown.parse(text.decode(data)), _Pair, strict=False)
-    elif re.match(rb"\{\s*\n", data):
+def _pairs(candidate: Candidate) -> Iterator[_Pair]:
+    is_json = candidate.opening.startswith("{")
+    is_lines = is_json and not re.match(r"\{\s*\n", candidate.opening)
+    data = candidate.data
+    size = jsonl.longest(data) if is_lines else len(data)
+    candidate.store.check_size(f"{candidate.file}: one exchange", size, "body_mb")
+    if is_lines:
+        yield from jsonl.each(data, _Pair)
+    elif is_json:
         yield text.load_json(data, _Pair)
     else:
-        yield from jsonl.each(data, _Pair)
+        yield msgspec.convert(rrpair_markdown.parse(data.decode()), _Pair, strict=False)
 
 
 def _to_exchange(pair: _Pair, http: _Http, source: str) -> Exchange:
@@ -97,10 +98,12 @@ def _to_exchange(pair: _Pair, http: _Http, source: str) -> Exchange:
     chaos = headers.get(_CHAOS) or tags.get(_CHAOS, "none")
     sent_status = re.search(r"(?:^|;)\s*status=(\d{3})", chaos)  # the stored status is the one from before the chaos
     status = int(sent_status[1]) if sent_status else max(response.status_code, 0)
-    empty = har_entry.has_no_body(request.method, status)
+    empty = har_entry.has_no_body(request.method.upper(), status)
     body, as_text = (b"", False) if empty else _body(response)
     dropped = tags.get("responsepayloaddropped") == "true" or headers.get("content-length", "0") != "0"
-    lost = "the recording does not hold the body" if dropped and not (body or empty) else ""
+    lost = (
+        har_entry.NOT_HELD if dropped and not (body or empty) else "" if as_text else har_entry.cut_short(body, headers)
+    )
     return Exchange(
         method=request.method.upper(),
         url=_url(pair, request),
@@ -114,7 +117,7 @@ def _to_exchange(pair: _Pair, http: _Http, source: str) -> Exchange:
         source=source,
         lost="the stream was not recorded to its end" if pair.incomplete else lost,
         transcoded=as_text,
-        role="api" if chaos.strip() in ("none", "effect=none") else "chaos",
+        role="api" if chaos.strip() in ("", "none", "effect=none") else "chaos",
         direction="out" if pair.direction.upper() == "OUT" else "in",
         origin=tags.get("refuuid") or _dashed(pair.uuid),
     )
@@ -131,7 +134,8 @@ def _headers(headers: dict[str, Any]) -> dict[str, str]:
 def _url(pair: _Pair, request: _Message) -> str:
     query = urlencode(request.query_params, doseq=True, errors="replace")
     target = request.uri or request.url + (query and "?") + query
-    url = request.absolute_url or f"{'https' if pair.tls else 'http'}://{request.host}{target}"
+    server = "" if _ABSOLUTE.match(target) else f"{'https' if pair.tls else 'http'}://{request.host}"
+    url = request.absolute_url or server + target
     return re.sub(r"^(\w+://[^/]*?:\d+):\d+", r"\1", url)  # some versions write the proxy's port and the app's
 
 
@@ -139,8 +143,8 @@ def _body(message: _Message) -> tuple[bytes, bool]:
     if message.messages is not None:
         return msgspec.json.encode(message.messages), True
     if message.body_base64:
-        return base64.b64decode(message.body_base64), False
-    return (message.body or message.body_string).encode(errors="backslashreplace"), True
+        return har_entry.from_base64(message.body_base64), False
+    return (message.body or message.body_string).encode(), True
 
 
 def _dashed(identifier: str) -> str:

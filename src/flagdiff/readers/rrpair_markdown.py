@@ -3,28 +3,32 @@
 The hidden JSON is the base. The visible sections override it: people edit them, and newer files have nothing else.
 """
 
-import base64
 import re
 from typing import Any
 
 from flagdiff import text
 from flagdiff.bodies import json_text
 from flagdiff.model.values import ABSENT
+from flagdiff.readers.har_entry import from_base64
 
 _NAMES = r"(REQUEST|RESPONSE|SIGNATURE|METADATA|INTERNAL|GRPC CALL|GRPC MESSAGES|GRPC FRAGMENTS)"
-SECTION = re.compile(rf"^### {_NAMES}(?: \(\w+\)| - DO NOT MODIFY)? ###[ \t]*$", re.MULTILINE)
+_HEADING = rf"### {_NAMES}(?: \(\w+\)| - DO NOT MODIFY)? ###"
+START = re.compile(f"{_HEADING}|SPEEDSCALE GRPC RECORDING")
 
-_FENCED = re.compile(r"(`{3,})\w*\n(.*?)\n?\1[ \t]*(?:\n\s*(`{3,})\w*\n(.*?)\n?\3[ \t]*)?", re.DOTALL)
+_SECTION = re.compile(rf"^{_HEADING}[ \t]*$", re.MULTILINE)
+_OPENING_FENCE = re.compile(r"(`{3,}+)\w*[ \t]*(?=\n)")
 _STATUS_LINE = re.compile(r"HTTP/[\d.]+ (\d{3})\b.*")
 _REQUEST_LINE = re.compile(r"(\w+) (\S.*?)(?: HTTP/[\d.]+)?")
-_VALUE_END = re.compile(r"((?:[^\\,]|\\.|\\$|,(?! ))*)(?:, |$)")
+_VALUE_END = re.compile(r"((?:[^\\,]|\\.|\\$|,(?! ))*+)(?:, |$)")
 _TO_CLIENT = 2
 
 
 def parse(markdown: str) -> dict[str, Any]:
     """Raises ValueError."""
-    split = SECTION.split(markdown.replace("\r\n", "\n"))
+    split = _SECTION.split(markdown.replace("\r\n", "\n"))
     sections = dict(zip(split[1::2], split[2::2], strict=True))
+    if len(sections) < len(split) // 2:
+        raise ValueError("the RRPair has a section twice; a file holds one exchange")
     try:
         return _stream(sections) if "GRPC CALL" in sections else _exchange(sections)
     except KeyError as error:
@@ -51,6 +55,8 @@ def _exchange(sections: dict[str, str]) -> dict[str, Any]:
     if head and (line := _STATUS_LINE.fullmatch(head[0])):
         response["statusCode"] = int(line[1])
         del head[0]
+    elif not hidden:
+        raise KeyError("INTERNAL section")
     _override(response, head, body)
 
     metadata = dict(re.findall(r"^(\w+): (.*)$", sections.get("METADATA", ""), re.MULTILINE))
@@ -61,25 +67,30 @@ def _exchange(sections: dict[str, str]) -> dict[str, Any]:
     return pair
 
 
-def _head_and_body(section: str) -> tuple[list[str], str]:
-    fenced = _FENCED.fullmatch(section.strip())
-    if fenced and fenced[3]:
-        return fenced[2].splitlines(), fenced[4]
-    if not fenced and section.lstrip().startswith("```"):
-        raise KeyError("closing fence")
-    head, _, body = ("\n" + fenced[2] if fenced else section).partition("\n\n")
-    return head.strip().splitlines(), body if fenced else body.removesuffix("\n\n")
+def _head_and_body(section: str) -> tuple[list[str], str | None]:
+    """The body is None where the file has no block for it."""
+    body: str | None
+    if not (fence := _OPENING_FENCE.match(fenced := section.strip())):
+        head, _, body = section.partition("\n\n")
+        body = body.removesuffix("\n\n")
+    else:
+        head, closed, rest = fenced[fence.end() :].partition("\n" + fence[1])
+        if not closed:
+            raise KeyError("closing fence")
+        head, joined, body = head.partition("\n\n")  # a few files have both in one block
+        body = _block(rest) if rest else body if joined else None
+    return [line for line in head.split("\n") if line.strip()], body
 
 
-def _override(message: dict[str, Any], head: list[str], body: str) -> None:
+def _override(message: dict[str, Any], head: list[str], body: str | None) -> None:
     headers: dict[str, list[str]] = {}
     for line in head:
         name, _, joined = line.partition(":")
         values = _VALUE_END.findall(joined.strip())[:-1] or [""]
         headers.setdefault(name, []).extend(re.sub(r"\\([\\,])", r"\1", value) for value in values)
     message["headers"] = headers
-    stored = base64.b64decode(message.get("bodyBase64", ""))
-    if stored and not _was_edited(stored, body):
+    stored = from_base64(message.get("bodyBase64", ""))
+    if body is None or (stored and not _was_edited(stored, body)):
         return
     message.pop("bodyBase64", None)
     message["body"] = body
@@ -98,7 +109,7 @@ def _was_edited(stored: bytes, visible: str) -> bool:
 
 def _stream(sections: dict[str, str]) -> dict[str, Any]:
     pair: dict[str, Any] = text.load_json(_block(sections["GRPC CALL"]), dict)
-    messages = json_text.parse(_block(sections["GRPC MESSAGES"]))
+    messages = text.load_json(_block(sections["GRPC MESSAGES"]), list)
     for side, to_client in (("req", False), ("res", True)):
         pair["http"][side]["messages"] = [
             one["message"] for one in messages if (one["direction"] == _TO_CLIENT) == to_client
@@ -109,6 +120,8 @@ def _stream(sections: dict[str, str]) -> dict[str, Any]:
 
 
 def _block(section: str) -> str:
-    if not (fenced := _FENCED.fullmatch(section.strip())):
+    """Up to the section's last fence, so that a body may hold fences of its own."""
+    fence = _OPENING_FENCE.match(fenced := section.strip())
+    if not (fence and fenced.endswith(fence[1], fence.end())):
         raise KeyError("closing fence")
-    return fenced[2]
+    return fenced[fence.end() : -len(fence[1])].removesuffix("\n").removeprefix("\n")

@@ -1,6 +1,5 @@
 """What a first look at a file tells, without loading its bodies."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -69,20 +68,19 @@ class Candidate:
 
     @cached_property
     def opening(self) -> str:
-        """The first ASCII characters, whatever the encoding."""
-        return re.sub(rb"[^\x01-\x7f]", b"", self.head).decode().lstrip()
+        """The first characters, to tell the format by."""
+        return text.decode(self.head, "ignore").lstrip()
 
     @cached_property
     def data(self) -> bytes:
         """The whole file, as UTF-8."""
-        data = self.store.read(self.file)
-        return text.decode(data).encode() if b"\0" in self.head else data
+        return text.as_utf8(self.store.read(self.file))
 
 
-def instant(stamp: str | bytes | None) -> float:
+def instant(stamp: object) -> float:
     """Seconds since the epoch, or 0."""
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(stamp.decode() if isinstance(stamp, bytes) else stamp or "")
+        moment = datetime.fromisoformat(stamp.decode() if isinstance(stamp, bytes) else str(stamp))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     return 0
 

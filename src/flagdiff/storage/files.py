@@ -14,7 +14,7 @@ _CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
 def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise FlagdiffError(f"{path}: {text.explain(error)}") from None
 
 
@@ -31,7 +31,9 @@ def as_text(data: bytes, name: object) -> str:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Makes the folder if needed. An existing file keeps its mode, and a link to one stays a link."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
+    if os.path.exists(target) and not target.is_file():  # noqa: PTH110 - never raises
+        raise FlagdiffError(f"{path}: cannot be written (it is not a regular file)")
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

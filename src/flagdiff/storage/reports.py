@@ -1,5 +1,6 @@
 """Reads and writes JSON reports and baselines."""
 
+import difflib
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from flagdiff import text
 from flagdiff.errors import FlagdiffError
 from flagdiff.gate.baseline import accept
 from flagdiff.model import baseline, report
-from flagdiff.model.baseline import Baseline
+from flagdiff.model.baseline import Baseline, Entry
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Report
 from flagdiff.storage.files import as_text, read_bytes, write_atomically
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 DEFAULT_BASELINE = Path("flagdiff.baseline.json")
 
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field (.*?)(?: - at (\S+))?", re.DOTALL)
 _CONTROLS = re.compile(rb"\xc2([\x80-\x9f])")
 
 
@@ -96,4 +98,13 @@ def _load(content: str, kind: type[T], name: str, what: str) -> T:
     try:
         return text.load_json(content, kind)
     except (ValueError, RecursionError) as error:
-        raise FlagdiffError(f"{name}: not a valid {what}: {text.explain(error)}") from None
+        raise FlagdiffError(f"{name}: not a valid {what}: {_with_nearest_key(text.explain(error))}") from None
+
+
+def _with_nearest_key(complaint: str) -> str:
+    """Only baselines refuse unknown keys: people edit them, and a misspelt `until` would never expire."""
+    if not (unknown := _UNKNOWN_KEY.fullmatch(complaint)):
+        return complaint
+    key, place = unknown.groups()
+    nearest = difflib.get_close_matches(key, (Entry if place else Baseline).__struct_fields__, n=1, cutoff=0)
+    return f'unknown key "{key}"{f" at {place}" if place else ""}; did you mean "{nearest[0]}"?'

@@ -1,6 +1,7 @@
 """Reads and checks `flagdiff.toml`."""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Iterable
@@ -35,11 +36,13 @@ def parse(data: bytes, name: str, folder: Path) -> Settings:
         _check(settings)
     except tomllib.TOMLDecodeError as error:
         raise FlagdiffError(f"{name}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise FlagdiffError(f"{name}: not valid TOML: nested too deeply") from None
     except ValueError as error:
         raise FlagdiffError(f"{name}: {_plainly(error)}") from None
     if settings.descriptor_set:
         settings = replace(settings, descriptor_set=str(folder / settings.descriptor_set))
-    if (model := folder / settings.semantic.model).is_dir():
+    if os.path.isdir(model := folder / settings.semantic.model):  # noqa: PTH112 - never raises
         settings = replace(settings, semantic=replace(settings.semantic, model=str(model)))
     return settings
 
