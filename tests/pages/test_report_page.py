@@ -183,7 +183,12 @@ def test_builds_only_the_rows_in_sight(show):
     page = show(large(1000))
     for name in reversed(TABS):
         assert tab(page, name).locator("*").count() < 4000, name
-    page.get_by_role("searchbox").fill("field999")
+    causes(page).first.press("End")
+    expect(page.locator(".detail h2")).to_contain_text("field999")
+    assert causes(page).count() < 200
+    page.get_by_role("button", name="Show earlier").click()
+    expect(page.locator(".detail h2")).to_contain_text("field968")
+    page.get_by_role("searchbox").fill("field500")
     expect(page.locator(".detail")).to_contain_text("keeps whole responses only for the first few")
     rows = tab(page, "Endpoints").get_by_role("row")
     drawn = rows.count()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from flagdiff.cli import drift, gate, mcp, project
+from flagdiff.cli import drift, gate, mcp, project, ui
 
 app = typer.Typer(
     help="Compare the API responses that a test suite recorded with a feature flag off and on.",
@@ -45,5 +45,6 @@ app.command()(gate.merge)
 app.command()(drift.drift)
 app.command()(gate.response_diff)
 app.command()(gate.schema)
+app.command()(ui.ui)
 app.command()(mcp.mcp)
 app.add_typer(project.app, name="project")

@@ -17,7 +17,7 @@ _PAGE = files("flagdiff.render") / "page"
 
 # The scripts are joined into one scope, in this order; each uses only those before it.
 _SCRIPTS = (
-    *("dom", "place", "controls", "lists", "labels", "diff", "actions", "detail"),
+    *("dom", "place", "controls", "lists", "labels", "split", "diff", "actions", "detail"),
     *("findings", "endpoints", "plot", "traffic", "security", "noise", "coverage", "report"),
 )
 _STYLES = ("base", "controls", "lists", "report", "findings", "diff", "plot")

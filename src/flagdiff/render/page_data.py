@@ -37,7 +37,8 @@ def of(report: Report, report_path: str, baseline_path: str) -> Data:
 
 
 def as_text(value: Any) -> str:
-    return str(value) if type(value) is int else _encode(value)
+    """As JSON. Numbers are most of the values, and `repr` is many times quicker."""
+    return repr(value) if type(value) in (int, float) else _encode(value)
 
 
 def _headline(report: Report) -> str:

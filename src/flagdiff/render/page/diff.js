@@ -1,7 +1,8 @@
 // Two values, or two whole responses, with what differs marked.
 
 const SHORT_VIEW = 16; // rows that are shown without folding
-const [CONTEXT, NOISE_CONTEXT] = [4, 9];
+const CONTEXT = 4; // rows on each side of a change
+const LITTLE_NOISE = 6; // rows
 
 /** Both texts, each with the stretch in which they differ marked. A side that is null stays null. */
 function marked(before, after) {
@@ -44,22 +45,17 @@ function sideBySide(rows, labels, reasons) {
   for (let at = 0, end; at < rows.length; at = end) {
     for (end = at; end < rows.length && near[end] === near[at];) end++;
     const stretch = rows.slice(at, end);
-    append(body, [near[at] || stretch.length < 3 ? diffRows(stretch, reasons) : foldedRows(stretch, reasons)]);
+    append(body, [near[at] || stretch.length < 5 ? diffRows(stretch, reasons) : foldedRows(stretch, reasons)]);
   }
   const titles = [...labels, h("span.unseen", "Why it is marked")].map((label) => h("th", { scope: "col" }, [label]));
   return h("div.diff", h("table", { "aria-label": "The two responses" }, h("thead", h("tr", titles)), body));
 }
 
-/** For each row, whether it is near a change. The stretch around a change grows to take in noise close by. */
+/** For each row, whether it starts unfolded. A little noise does; more would push the change out of sight. */
 function inSight(rows) {
-  const near = rows.map((_, at) => rows.length <= SHORT_VIEW || at === 0);
-  rows.forEach(([, , mark], at) => {
-    if (mark !== "changed") return;
-    near.fill(true, Math.max(at - CONTEXT, 0), at + CONTEXT + 1);
-    for (let other = Math.max(at - NOISE_CONTEXT, 0); other <= at + NOISE_CONTEXT; other++) {
-      if (rows[other]?.[2] === "noise") near.fill(true, Math.min(at, other), Math.max(at, other) + 1);
-    }
-  });
+  const littleNoise = rows.filter(([, , mark]) => mark === "noise").length <= LITTLE_NOISE;
+  const near = rows.map(([, , mark], at) => rows.length <= SHORT_VIEW || at === 0 || (littleNoise && mark === "noise"));
+  rows.forEach(([, , mark], at) => mark === "changed" && near.fill(true, Math.max(at - CONTEXT, 0), at + CONTEXT + 1));
   const bodyChanged = rows.slice(rows.findIndex(([before]) => before === "")).some(([, , mark]) => mark === "changed");
   return bodyChanged ? near : near.fill(true, 0, 2 * SHORT_VIEW);
 }

@@ -75,50 +75,18 @@ function findingFilters(all, draw) {
   );
 }
 
-/** On a narrow screen only one of the two panes shows; `opened` says that it is the detail. */
 function showCauses(view, split, entries, opened) {
-  const start = Math.max(
-    entries.findIndex((entry) => entry.findings.some((one) => one.id === view.finding)),
-    0,
-  );
-  const sizes = grouped(entries, (entry) => entry.group);
-  const detail = h("article.detail", { tabindex: -1, "aria-label": "The selected cause" });
-  const close = () => {
-    split.classList.remove("opened");
-    list.focus();
-  };
-  const show = (entry) => {
-    const back = h("button.button.back", { type: "button", onclick: close }, icon("back"), "All causes");
-    fill(detail, back, causeDetail(view, entry));
-  };
-  const list = picker({
-    label: "Causes",
+  const start = entries.findIndex((entry) => entry.findings.some((one) => one.id === view.finding));
+  listAndDetail(split, {
+    noun: "cause",
     items: entries,
-    start,
-    draw: causeRow,
-    heading: ({ group }, previous) =>
-      group !== previous?.group &&
-      h(
-        `div.group.${GROUPS[group][1]}`,
-        { role: "presentation" },
-        GROUPS[group][0],
-        h("span", count(sizes.get(group).length, "cause")),
-      ),
-    onselect(entry, open) {
-      view.remember(entry.findings[0].id);
-      show(entry);
-      if (open) split.classList.add("opened");
-      if (!list.element.offsetParent) detail.focus({ preventScroll: true });
-      const { bottom } = document.activeElement.getBoundingClientRect();
-      if (detail.offsetParent && (split.getBoundingClientRect().top < 0 || bottom > innerHeight))
-        split.scrollIntoView();
-      else if (!detail.offsetParent) document.activeElement.scrollIntoView({ block: "nearest" });
-    },
+    start: Math.max(start, 0),
+    opened,
+    groupOf: (entry) => GROUPS[entry.group],
+    row: causeRow,
+    detail: (entry) => causeDetail(view, entry),
+    onselect: (entry) => view.remember(entry.findings[0].id),
   });
-  const onshortcut = (event) => list.move(event.detail === "j" ? 1 : -1);
-  show(entries[start]);
-  split.classList.toggle("opened", opened);
-  fill(split, h("div.causes", { "data-keys": "j k", onshortcut }, list.element), detail);
 }
 
 function nothingFound({ report, comparison, labels }) {

@@ -1,6 +1,7 @@
 // Lists and tables of any length. Only the rows that the reader gets to are built.
 
 const ROWS_AT_ONCE = 60;
+const HEADING_PIXELS = 34; // a heading stays at the top of a list, over the rows
 
 /** Appends `draw(item, index)` to `parent` a batch at a time; `more` is the button that belongs below the rows. */
 function lazily(parent, items, draw) {
@@ -41,28 +42,47 @@ function table(columns, items, cells, whenEmpty = "Nothing matches.") {
 
 /**
  * A list with one item selected, which the arrow keys move. `heading(item, previous)` may put a title above an item.
- * `onselect(item, byPointer)` is not called for the item that it starts on.
+ * `onselect(item, opened)` is not called for the item that it starts on; a click and Enter open an item.
  */
 function picker({ label, items, start, draw, onselect, heading = () => null }) {
-  const options = [];
+  const element = h("div.picker");
   let current = start;
-  const mark = (selected) => {
-    options[current].setAttribute("aria-selected", selected);
-    options[current].tabIndex = selected ? 0 : -1;
+  let first, options, rows; // the rows that are built start at item `first`
+
+  const build = (around) => {
+    first = around < ROWS_AT_ONCE ? 0 : around - ROWS_AT_ONCE / 2;
+    options = new Map();
+    const list = h("div", { role: "listbox", "aria-label": label, onkeydown });
+    rows = lazily(list, items.slice(first), (item, at) => {
+      const index = first + at;
+      options.set(index, h("div.option", { role: "option", onclick: () => select(index, true) }, [draw(item)]));
+      mark(index);
+      return [heading(item, at ? items[index - 1] : null), options.get(index)];
+    });
+    const earlier = h(
+      "button.more",
+      { type: "button", onclick: () => select(first - 1, false) },
+      `Show earlier (${first.toLocaleString("en-US")})`,
+    );
+    fill(element, first > 0 && earlier, list, rows.more);
+  };
+  const mark = (index) => {
+    options.get(index)?.setAttribute("aria-selected", index === current);
+    options.get(index)?.setAttribute("tabindex", index === current ? 0 : -1);
   };
   const select = (index, opened) => {
-    mark(false);
+    const previous = current;
     current = Math.max(0, Math.min(index, items.length - 1));
-    rows.drawUpTo(current + 2);
-    mark(true);
-    options[current].focus({ preventScroll: true });
+    if (current < first || current > first + options.size) build(current);
+    rows.drawUpTo(current - first + 2);
+    [previous, current].forEach(mark);
+    options.get(current).focus({ preventScroll: true });
     reveal();
     onselect(items[current], opened);
   };
   const reveal = () => {
-    const [option, box] = [options[current], element].map((one) => one.getBoundingClientRect());
-    const hidden = Math.max(option.bottom - box.bottom, 0) + Math.min(option.top - box.top - 34, 0);
-    element.scrollTop += hidden;
+    const [option, box] = [options.get(current), element].map((one) => one.getBoundingClientRect());
+    element.scrollTop += Math.max(option.bottom - box.bottom, 0) + Math.min(option.top - box.top - HEADING_PIXELS, 0);
   };
   const onkeydown = (event) => {
     const to = { ArrowDown: current + 1, ArrowUp: current - 1, Home: 0, End: items.length, Enter: current }[event.key];
@@ -70,15 +90,8 @@ function picker({ label, items, start, draw, onselect, heading = () => null }) {
     event.preventDefault();
     select(to, event.key === "Enter");
   };
-  const list = h("div", { role: "listbox", "aria-label": label, onkeydown });
-  const rows = lazily(list, items, (item, index) => {
-    const attributes = { role: "option", "aria-selected": "false", tabindex: -1, onclick: () => select(index, true) };
-    options.push(h("div.option", attributes, [draw(item)]));
-    return [heading(item, items[index - 1]), options[index]];
-  });
-  const element = h("div.picker", list, rows.more);
-  rows.drawUpTo(start + 2);
-  mark(true);
+
+  build(start);
   if (start) requestAnimationFrame(reveal);
-  return { element, move: (by) => select(current + by, false), focus: () => options[current].focus() };
+  return { element, move: (by) => select(current + by, false), focus: () => options.get(current).focus() };
 }

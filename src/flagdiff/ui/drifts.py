@@ -1,0 +1,100 @@
+"""Listing a project's drift, and accepting a field of it into the settings or a blueprint."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from flagdiff.errors import FlagdiffError
+from flagdiff.model import rule_text
+from flagdiff.model.drift import Recommendation, Sensitivity
+from flagdiff.model.settings import Rule
+from flagdiff.pipeline import workers
+from flagdiff.projects.project import Project
+from flagdiff.render.page_data import as_text
+from flagdiff.storage import suggestions
+
+_KEPT = 10
+_ALWAYS_COMPARED = ("content-type", "location")
+
+
+class Runs(Struct, frozen=True, forbid_unknown_fields=True):
+    runs: list[str]
+    sensitivity: Sensitivity = "normal"
+
+
+class Acceptance(Struct, frozen=True, forbid_unknown_fields=True):
+    index: int  # in the listing
+    reason: str = ""
+
+
+class Listings:
+    """The last few stay here, so that the page names a field and only flagdiff's own text is ever written."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, tuple[str, list[Recommendation]]] = {}
+
+    def make(self, project: Project, asked: Runs) -> dict[str, Any]:
+        drift = project.drift(asked.runs, sensitivity=asked.sensitivity, jobs=workers.all_cores())
+        found = drift.recommendations
+        listing = max(self._kept, default=0) + 1
+        self._kept[listing] = project.name, found
+        self._kept.pop(listing - _KEPT, None)
+        lacking: list[object] = [
+            *suggestions.lacking_rules(project.settings_path, (one.rule for one in found if one.rule)),
+            *suggestions.lacking_transforms(_blueprint(project), (one.transform for one in found if one.transform)),
+        ]
+        headers = {f":header.{name.lower()}" for name in (*_ALWAYS_COMPARED, *project.settings().headers)}
+        return {
+            "listing": listing,
+            "runs": [run.label for run in drift.runs],
+            "pairs": drift.pairs,
+            "unpaired": drift.unpaired,
+            "warnings": drift.warnings,
+            "files": {"response": str(project.settings_path), "request": str(_blueprint(project))},
+            "fields": [_shown(one, headers, lacking) for one in found],
+        }
+
+    def accept(self, project: Project, listing: int, asked: Acceptance) -> dict[str, Any]:
+        name, found = self._kept.get(listing, ("", []))
+        if name != project.name or asked.index not in range(len(found)):
+            raise FlagdiffError("this list of drift is out of date; reload the page")
+        one = found[asked.index]
+        if one.rule:
+            reason = "".join(f"{line}\n" for line in rule_text.entries(Rule(reason=asked.reason.strip())))
+            return {"written": suggestions.add_rules(project.settings_path, [one.rule + reason])}
+        if one.transform:
+            return {"written": suggestions.add_transforms(_blueprint(project), [one.transform])}
+        raise FlagdiffError(f"{one.location}: there is no rule or transform for it")
+
+
+def _blueprint(project: Project) -> Path:
+    return project.folder / "blueprint.json"
+
+
+def _shown(one: Recommendation, compared_headers: set[str], lacking: list[object]) -> dict[str, Any]:
+    """A rule for a header that no comparison looks at would be dead, so none is offered."""
+    dead = one.part == "response" and one.field.startswith(":header.") and one.field not in compared_headers
+    suggestion = None if dead else one.rule or one.transform
+    return {
+        "location": one.location,
+        "part": one.part,
+        "field": one.field,
+        "direction": one.direction,
+        "endpoints": one.endpoints,
+        "pairs": one.pairs,
+        "distinct": one.distinct,
+        "samples": [as_text(sample.value) for sample in one.samples],
+        "examples": [
+            {
+                "test": pair.test,
+                "endpoint": pair.endpoint,
+                "sides": [as_text(pair.before), as_text(pair.after)],
+                "sources": [pair.before_source, pair.after_source],
+            }
+            for pair in one.examples
+        ],
+        "suggestion": json.dumps(suggestion, indent=2) if isinstance(suggestion, dict) else suggestion,
+        "accepted": suggestion is not None and suggestion not in lacking,
+    }

@@ -1,0 +1,156 @@
+// Every field that moves between runs, in a list beside the one that is selected.
+
+const SENSITIVITIES = {
+  permissive: "differ in any pair",
+  normal: "differ in more than one pair",
+  strict: "take three or more values over more than one pair",
+};
+const PARTS = { response: "Response", request: "Request" };
+const MOST_ENDPOINTS = 8;
+
+async function driftPage(project, runs, redraw) {
+  const sensitivity = place.get("sensitivity") ?? "normal";
+  const drift = await ask(pathOf(project, "drift"), { runs: runs.split(","), sensitivity });
+  const byPart = grouped(
+    drift.fields.map((field, index) => ({ ...field, index })),
+    (field) => field.part,
+  );
+  const fields = Object.keys(PARTS).flatMap((part) => byPart.get(part) ?? []);
+  const filter = { part: "all", matches: EVERYTHING };
+  const split = h("div.split");
+  const draw = (changes, start = null) => {
+    const { part, matches } = Object.assign(filter, changes);
+    const items = fields.filter(
+      (one) => ["all", one.part].includes(part) && matches(one.location, one.field, one.endpoints, one.samples),
+    );
+    if (!items.length) return fill(split, h("p.empty", fields.length ? "No field matches." : "No field drifts."));
+    const accept = (field) => driftDialog(project, drift, field, () => draw({}, field));
+    const list = listAndDetail(split, {
+      noun: "field",
+      items,
+      start: Math.max(items.indexOf(start), 0),
+      opened: start !== null,
+      groupOf: (field) => [PARTS[field.part], "quiet"],
+      row: driftRow,
+      detail: (field) => driftDetail(field, accept),
+    });
+    if (start) list.focus();
+  };
+  draw({});
+  const parts = [...Object.entries(PARTS)].map(([value, label]) => ({
+    value,
+    label,
+    count: byPart.get(value)?.length ?? 0,
+  }));
+  const levels = Object.keys(SENSITIVITIES).map((value) => ({ value, label: value }));
+  const choose = (value) => {
+    place.set({ sensitivity: value });
+    redraw();
+  };
+  const unpaired = drift.unpaired ? ` ${count(drift.unpaired, "call")} had no partner.` : "";
+  return [
+    pageHead(
+      `Drift: ${drift.runs.join(" → ")}`,
+      `Fields that ${SENSITIVITIES[sensitivity]}, of ${count(drift.pairs, "pair")} of calls. Nothing here is judged.${unpaired}`,
+      choice("Sensitivity", levels, sensitivity, choose),
+    ),
+    messages(drift.warnings, "warn", "warning"),
+    h(
+      "div.toolbar",
+      searchBox("Search fields, paths, values", (matches) => draw({ matches })),
+      choice("Part", [{ value: "all", label: "All" }, ...parts], "all", (part) => draw({ part })),
+    ),
+    split,
+  ];
+}
+
+function driftRow(field) {
+  return [
+    h("div.title", h("code.subject", field.field), field.accepted && [" ", badge("accepted", "good")]),
+    h(
+      "div.where",
+      `${count(field.pairs, "pair")}, ${count(field.distinct, "value")}`,
+      h("span.others", count(field.endpoints.length, "endpoint")),
+    ),
+  ];
+}
+
+function driftDetail(field, accept) {
+  const endpoint = (name) => h("div", h("code", name));
+  const [some, rest] = [field.endpoints.slice(0, MOST_ENDPOINTS), field.endpoints.slice(MOST_ENDPOINTS)];
+  const example = (pair) => [
+    [h("code", pair.endpoint), h("div.test", pair.test)],
+    ...marked(...pair.sides).map((text, side) => [
+      valueChip(side ? "after" : "before", text),
+      h("div.test", pair.sources[side]),
+    ]),
+  ];
+  const direction = badge(field.direction === "out" ? "outbound" : "inbound", "quiet");
+  return [
+    h(
+      "div.heading",
+      h("h2", h("code.subject", field.field)),
+      h("div.tags", h("code.faint", field.location), direction),
+    ),
+    h("div.steps", driftStep(field, accept)),
+    h("h3", `${number(field.samples.length)} of ${count(field.distinct, "value")}`),
+    h(
+      "div.buttons",
+      field.samples.map((sample) => h("code.value.sample", sample)),
+    ),
+    h("h3", "Example pairs"),
+    table(["Call", "Earlier", "Later"], field.examples, example),
+    h("h3", count(field.endpoints.length, "endpoint")),
+    h(
+      "div",
+      some.map(endpoint),
+      rest.length > 0 && h("details", h("summary", `${rest.length} more`), rest.map(endpoint)),
+    ),
+  ];
+}
+
+function driftStep(field, accept) {
+  const inResponse = field.part === "response";
+  const [what, where] = inResponse ? ["rule", "settings"] : ["transform", "blueprint"];
+  if (!field.suggestion) {
+    const why = inResponse
+      ? "A comparison does not look at this header, so it needs no rule."
+      : "A blueprint has no transform for this part of a request.";
+    return h("div.step", h("span.question", why));
+  }
+  const question = inResponse
+    ? "Meant to move? A rule keeps it out of the findings."
+    : "Meant to move? A wildcard lets a proxymock mock match whatever is sent here.";
+  return h(
+    "div.step",
+    h("span.question", field.accepted ? `The ${what} is in the ${where}.` : question),
+    h(
+      "div.buttons",
+      !field.accepted &&
+        h("button.button", { type: "button", onclick: () => accept(field) }, icon("pass"), `Add to the ${where}`),
+      copyButton(`Copy ${what}`, `the ${what}`, field.suggestion),
+    ),
+  );
+}
+
+function driftDialog(project, drift, field, onaccepted) {
+  const inResponse = field.part === "response";
+  openDialog({
+    title: inResponse ? "Add a rule to the settings" : "Add a transform to the blueprint",
+    action: "Add",
+    content: [
+      block(field.suggestion),
+      inResponse &&
+        labelled("Why does it move? (optional)", h("input", { name: "reason", autocomplete: "off", autofocus: true })),
+      h("p.note", "Writes to ", h("code", drift.files[field.part])),
+    ],
+    async onsubmit(values) {
+      await ask(pathOf(project, "drift", drift.listing, "accept"), { index: field.index, ...values });
+      return () => {
+        field.accepted = true;
+        toast(inResponse ? "Added the rule; it counts from the next comparison" : "Added the transform");
+        onaccepted();
+      };
+    },
+  });
+}

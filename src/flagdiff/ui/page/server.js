@@ -1,0 +1,29 @@
+// Talks to `flagdiff ui`. The token arrives in the link, and is kept for this origin so that new tabs work.
+
+let token = kept.get("token");
+
+function takeToken() {
+  if (place.get("token") === null) return;
+  token = place.get("token");
+  kept.set("token", token);
+  place.set({ token: null });
+}
+
+/** GETs, or POSTs a file or a value. A failure is thrown as an Error whose message is for the reader. */
+async function send(path, body) {
+  const request = {
+    method: body ? "POST" : "GET",
+    headers: { authorization: `Bearer ${encodeURIComponent(token)}` },
+    body: body instanceof File ? body : JSON.stringify(body),
+  };
+  const response = await fetch(`/api/projects${path}`, request).catch(() => {
+    throw new Error("the server does not answer; is `flagdiff ui` still running?");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
+  throw new Error(error);
+}
+
+const ask = async (path, body) => (await send(path, body)).json();
+const pathOf = (...parts) => parts.map((part) => `/${encodeURIComponent(part)}`).join("");
+const linkTo = (keys) => `#${new URLSearchParams(keys)}`;
