@@ -5,7 +5,7 @@ from functools import partial
 from itertools import combinations
 from typing import get_args
 
-from flagdiff.comparison.findings.drift import DriftTally
+from flagdiff.comparison.drift import DriftTally
 from flagdiff.comparison.study import Study
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.drift import Drift, Sensitivity

@@ -16,6 +16,8 @@ from flagdiff.shapes import ids, times
 
 RENAMED = "key renamed"
 
+_FACTORS = (10, 60, 100, 1000, 1024, 3600, 10**4, 10**6, 10**9)  # between units
+
 
 def of(differences: list[Difference]) -> str:
     """The cause that all of a finding's differences share, or else the plain words for its kind."""
@@ -70,14 +72,7 @@ def _number(x: Any, y: Any, kind: str) -> str | None:
         return "no longer zero" if b else "became zero"
     if kind == "magnitude":
         large = max(b / a, a / b)
-        factor = next(
-            (
-                factor
-                for factor in (10, 60, 100, 1000, 1024, 3600, 10**4, 10**6, 10**9)
-                if abs(large / factor - 1) < 1e-6
-            ),
-            None,
-        )
+        factor = next((factor for factor in _FACTORS if abs(large / factor - 1) < 1e-6), None)
         return f"{'scaled' if abs(b) > abs(a) else 'divided'} by {factor}" if factor else None
     if type(x) is int and 2**53 <= abs(x) < 10**300 and abs(b) < 10**300 and float(x) == float(y):
         return "precision of a large integer changed"

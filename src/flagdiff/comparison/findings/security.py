@@ -1,14 +1,20 @@
 """Protections that one response has and the other lacks, and what one leaks and the other does not."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from flagdiff.comparison.findings import identity
+from flagdiff.comparison.findings.builder import Builder
+from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
+from flagdiff.model import fields
+from flagdiff.model.report import Finding
 from flagdiff.model.values import Text, last_key, leaves
 from flagdiff.shapes.secrets import CARD, LOOKS, is_card
 
-PROTECTIVE = (
+_PROTECTIVE = (
     "strict-transport-security",
     "content-security-policy",
     "x-frame-options",
@@ -19,7 +25,7 @@ PROTECTIVE = (
     "cross-origin-resource-policy",
 )
 _ORIGIN, _CREDENTIALS = "access-control-allow-origin", "access-control-allow-credentials"
-WATCHED = frozenset((*PROTECTIVE, _ORIGIN, _CREDENTIALS, "set-cookie"))
+_WATCHED = frozenset((*_PROTECTIVE, _ORIGIN, _CREDENTIALS, "set-cookie"))
 
 _SAME_SITE = {"samesite=strict": 2, "samesite=lax": 1}
 _LEAKS = {
@@ -43,13 +49,58 @@ class Loss(NamedTuple):
     has: object = None
 
 
-def losses(before: Call, after: Call, changed: Any) -> Iterator[Loss]:
+def findings(builder: Builder) -> Iterator[Finding]:
+    changed: dict[Pair, list[Difference]] = defaultdict(list)
+    for difference in builder.endpoint.judgement.differences:
+        changed[difference.pair].append(difference)
+    found: dict[tuple[bool, str], list[tuple[Loss, Pair]]] = defaultdict(list)
+    for pair in builder.endpoint.pairs:
+        a, b = pair.before, pair.after
+        if pair in changed or not _WATCHED.isdisjoint((*a.exchange.headers, *b.exchange.headers)):
+            old, new = _what_differs(pair, changed.get(pair, []))
+            for is_new, lost in ((True, _losses(a, b, new)), (False, _losses(b, a, old))):
+                for loss in lost:
+                    found[is_new, loss.field].append((loss, pair))
+    for (is_new, name), losses in found.items():
+        field = builder.endpoint.root
+        for step in fields.parse(name):
+            field = field.child(step)
+        if is_new and builder.is_hidden(field, "security"):
+            continue
+        causes, (first, pair) = sorted({loss.cause for loss, _ in losses}), losses[0]
+        had, has = (builder.mask.value(value) for value in (first.had, first.has))
+        finding = builder.finding(
+            name,
+            "security",
+            identity.digest(causes),
+            (pair.before, pair.after),
+            before=had if is_new else has,
+            after=has if is_new else had,
+            count=len(losses),
+            subject=name,
+            cause="; ".join(causes),
+        )
+        if is_new:
+            builder.sources[finding.id] = pair
+            yield finding
+        else:
+            builder.resolved.append(finding)
+
+
+def _what_differs(pair: Pair, differences: list[Difference]) -> tuple[Any, Any]:
+    if differences and not pair.walked:
+        return pair.before.response(), pair.after.response()
+    in_body = [one for one in differences if one.kind not in ("order_changed", "header_changed")]
+    return [{one.field.key: one.before} for one in in_body], [{one.field.key: one.after} for one in in_body]
+
+
+def _losses(before: Call, after: Call, changed: Any) -> Iterator[Loss]:
     """What `after` lost; `changed` is the part of its body that differs. With the calls swapped, what it gained."""
     old, new = before.exchange, after.exchange
     if old.status in (401, 403) and 200 <= new.status < 300:
         yield Loss(":status", "access without the refusal", old.status, new.status)
     if old.status == new.status:  # error pages often come from another layer, with other headers
-        for name in PROTECTIVE:
+        for name in _PROTECTIVE:
             if name in old.headers and name not in new.headers:
                 yield Loss(f":header.{name}", "security header missing", old.headers[name])
         origins = old.headers.get(_ORIGIN), new.headers.get(_ORIGIN)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from flagdiff.bodies import decoder
 from flagdiff.comparison.field import values_at
-from flagdiff.comparison.findings import identity, shown, view
+from flagdiff.comparison.findings import differences, identity, missing, security, shown, slower, view
 from flagdiff.comparison.findings.builder import Builder
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Pair
@@ -17,6 +17,8 @@ from flagdiff.model.fields import Step, Steps
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Comparison, Endpoint, Finding, Noise, Route, Row, RuleUse, Stats, Status
 from flagdiff.model.settings import Rule
+
+FINDERS = (differences.findings, missing.findings, security.findings, slower.findings)
 
 _VIEWS_OF_ONE_KIND = 5
 
@@ -99,7 +101,7 @@ class Tally:
 
     def _findings_of(self, study: Study, endpoint: EndpointStudy, masks: shown.Masks) -> list[Finding]:
         builder = Builder(study, endpoint, masks)
-        findings = builder.findings()
+        findings = [finding for find in FINDERS for finding in find(builder)]
         self._resolved += builder.resolved
         for finding in findings:
             if pair := builder.sources.get(finding.id):
@@ -144,12 +146,8 @@ def _verdict(endpoint: EndpointStudy, findings: list[Finding]) -> tuple[Status, 
     aspects = {KINDS[finding.kind].aspect for finding in findings} - {"none"}
     pairs = endpoint.pairs
     if not all(endpoint.sides):
-        return (
-            "MISSING",
-            "UNCOMPARED",
-            "UNCOMPARED",
-            "" if aspects else "this call comes and goes by itself, or a rule allows it to",
-        )
+        note = "" if aspects else "this call comes and goes by itself, or a rule allows it to"
+        return "MISSING", "UNCOMPARED", "UNCOMPARED", note
     note = next((pair.uncompared for pair in pairs if pair.uncompared), "")
     verdict: Status = "MISMATCH" if aspects else "UNCOMPARED" if note or not pairs else "MATCH"
     bodies: Status = "MATCH" if pairs and all(pair.walked for pair in pairs) else "UNCOMPARED"

@@ -66,17 +66,10 @@ def _features(item: Any, field: Field, translate: Callable[[Any, Field], Any]) -
         elif type(value) is list:
             pending += [(inner, at.item) for inner in value]
         elif not at.loose:
-            kind = type(value)
-            found.append(
-                (
-                    at,
-                    f"{value:.2f}"
-                    if kind is float and not value.is_integer()
-                    else (value,)
-                    if kind is bool
-                    else translate(value, at),
-                )
-            )
+            if type(value) is float and not value.is_integer():
+                found.append((at, f"{value:.2f}"))
+            else:
+                found.append((at, (value,) if type(value) is bool else translate(value, at)))  # true is not 1
     return frozenset(found)
 
 
