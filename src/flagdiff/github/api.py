@@ -65,14 +65,13 @@ class Api:
     def get(self, path: str, kind: type[T], *, needs: str = "", **parameters: str) -> T:
         """`needs` is the permission to name if GitHub refuses."""
         with self._explained("GET", path, needs):
-            return msgspec.convert(self._patient.requestJsonAndCheck("GET", self._full(path), parameters)[1], kind)
+            return msgspec.convert(self._read(path, parameters)[1], kind)
 
     def pages(self, path: str, kind: type[T], *, needs: str, key: str = "", **parameters: str) -> Iterator[T]:
         """The items of every page. `key` names the list, where a page is an object."""
         for page in count(1):
             with self._explained("GET", path, needs):
-                query = {**parameters, "per_page": 100, "page": page}
-                headers, reply = self._patient.requestJsonAndCheck("GET", self._full(path), query)
+                headers, reply = self._read(path, {**parameters, "per_page": "100", "page": str(page)})
                 items = [msgspec.convert(item, kind) for item in (reply[key] if key else reply)]
             yield from items
             if not items or 'rel="next"' not in headers.get("link", ""):
@@ -86,7 +85,7 @@ class Api:
     def location(self, path: str, *, needs: str) -> str:
         """Where a path redirects to. PyGithub would follow with a media type that GitHub refuses."""
         with self._explained("GET", path, needs):
-            return str(self._patient.requestJsonAndCheck("GET", self._full(path))[0]["location"])
+            return str(self._read(path, {})[0]["location"])
 
     def viewer(self) -> str:
         with self._explained("POST", "/graphql", ""):
@@ -97,6 +96,17 @@ class Api:
         for done in range(TRIES):
             time.sleep(self.pause * (2**done - 1) / 2)
             yield TRIES - done - 1
+
+    def _read(self, path: str, parameters: dict[str, str]) -> tuple[dict[str, Any], Any]:
+        """urllib3 retries until the headers have come. A body that breaks off after them is left to its caller."""
+        tries = self.tries()
+        while True:
+            left = next(tries)
+            try:
+                return self._patient.requestJsonAndCheck("GET", self._full(path), parameters)
+            except requests.exceptions.ChunkedEncodingError:
+                if not left:
+                    raise
 
     def _full(self, path: str) -> str:
         return path if path.startswith("/") else f"/repos/{self.repository}/{path}".rstrip("/")

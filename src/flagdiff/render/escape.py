@@ -8,7 +8,7 @@ ZERO_WIDTH = "\u200b"
 
 _MOST_CHARS = 300
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&!$]|^[-+=#]")
-_LINKS = re.compile(r"[@#]|:(?=[/\w])|(?<=www)(?=\.)|(?<=GH)(?=-\d)|\b[0-9a-f]{6}(?=[0-9a-f])", re.IGNORECASE)
+_LINKS = re.compile(r"[@#]|:(?=[/\w])|(?<=www)(?=\.)|(?<=GH)(?=-\d)|[0-9a-f]{6}(?=[0-9a-f])", re.IGNORECASE)
 
 
 class Safe(str):

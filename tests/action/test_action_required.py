@@ -1,0 +1,184 @@
+"""As a required check and as a release gate: statuses, annotations, and whose baseline and settings count."""
+
+import json
+
+import pytest
+from fake_github import FORK, refusal
+from fake_runner import BASE, HEAD, MERGE, NEWER, TIP
+from support import EXAMPLE, call, run
+
+BASELINE = "flagdiff.baseline.json"
+IGNORE_TOTAL = '[[rule]]\nfield = "total"\nignore = true\nreason = "flaky"\n'
+
+
+@pytest.fixture
+def failing(job):
+    job.record({"total": 5, "name": "a"}, {"total": 6, "name": "b"})
+    return job
+
+
+def accept(job, field=None, *options):
+    """Accepts one field's finding, or all, into the workspace's baseline, and returns that."""
+    job.run(comment="never")
+    ids = [one["id"] for one in job.report["comparisons"][0]["findings"] if one["field"] == field]
+    run("accept", "flagdiff-report", *ids, "--reason", f"new {field}", *options, cwd=job.workspace)
+    return (job.workspace / BASELINE).read_bytes()
+
+
+def unfolded(text):
+    return text.partition("<details>")[0]
+
+
+def test_the_status_lands_on_the_head_and_not_on_the_test_merge(failing, github):
+    failing.run(commit_status="true")
+    failing.run(commit_status="True", comment_key="cart", fail_on="never")
+    assert [(one["sha"], one["context"], one["state"]) for one in github.statuses] == [
+        (HEAD, "flagdiff", "failure"),
+        (HEAD, "flagdiff/cart", "success"),
+    ]
+    assert github.statuses[0]["description"] == "failed: 2 new mismatches; 0 of 1 endpoint match"
+    assert github.statuses[0]["target_url"] == f"{github.server_url}/acme/shop/actions/runs/4200"
+
+
+def test_a_merge_group_is_gated_against_its_own_base(failing, github):
+    failing.on_merge_group()
+    failing.commit(BASE, BASELINE, accept(failing, "name"))
+    accept(failing, "total")
+    assert "- Accepts `total`" in failing.run().summary
+    result = failing.run(policy_from="base", commit_status="true")
+    assert (result.code, result.outputs["new"], result.outputs["known"]) == (1, "1", "1")
+    assert [one["sha"] for one in github.statuses] == [MERGE] and not github.asked("comments")
+
+
+def test_annotations_point_at_the_failing_tests(job):
+    for spec in (EXAMPLE.parent / "tests").glob("*.spec.js"):
+        job.write(f"e2e/{spec.name}", spec.read_bytes())
+    job.write("node_modules/other/rides.spec.js", "test('starts a ride')")
+    job.write("unit/rides.spec.js", "test('something else')")
+    job.upload("off", EXAMPLE / "off")
+    job.upload("on", EXAMPLE / "on")
+    commands = job.run().commands
+    assert [name for name, _, _ in commands] == ["error"] * 4
+    for _, properties, _ in commands:
+        line = (job.workspace / properties["file"]).read_text().splitlines()[int(properties["line"]) - 1]
+        assert properties["file"].startswith("e2e/") and properties["title"].rpartition(" › ")[2] in line
+    assert 'GET /api/plans: plans[].price number → string: 4.5 → "4.50"' in commands[0][2]
+
+
+def test_what_a_change_newly_accepts_is_shown_unfolded(failing):
+    failing.commit(BASE, BASELINE, accept(failing, "name"))
+    accept(failing, "total", "--any-value")
+    assert failing.run(comment="on-findings").code == 0
+    assert "- Accepts `total` off by +1, any value, 1 endpoint: “new total”" in unfolded(failing.comment)
+    assert "`name`" not in unfolded(failing.comment)
+
+
+def test_an_entry_cannot_pass_itself_off_as_something_harmless(failing):
+    baseline = json.loads(accept(failing, "total"))
+    baseline["accepted"][0].update(field="etag", path="/health")
+    failing.write(BASELINE, json.dumps(baseline))
+    failing.run()
+    assert "- Accepts `total`" in failing.comment and "etag" not in failing.comment
+
+
+def test_what_a_change_does_to_the_settings_is_shown_unfolded(failing):
+    first, second = '[[rule]]\nfield = "a"\nexact = true\n', '[[rule]]\nfield = "**"\nunordered = true\n'
+    failing.commit(
+        BASE, "ci/flagdiff.toml", f'[flag]\nheader = "x"\n{first}{second}[[rule]]\nfield = "b"\nexact = true'
+    )
+    head = (
+        f'tolerance = 9.5\n[blocking]\nvalue_changed = false\n[[exclude]]\npath = "/x"\n{second}{first}{IGNORE_TOTAL}'
+    )
+    failing.write("ci/flagdiff.toml", head)
+    assert failing.run(config=failing.workspace / "ci/flagdiff.toml").code == 0
+    assert [line for line in unfolded(failing.comment).splitlines() if line.startswith("- ") and "⚠️" not in line] == [
+        '- Adds the exclusion `path = "/x"`',
+        '- Adds the rule `field = "total", ignore = true`: “flaky”',
+        '- Drops the rule `field = "b", exact = true`',
+        "- Reorders `[[rule]]` tables, of which the later one wins",
+        "- Sets `blocking.value_changed = false`",
+        '- Drops `flag.header = "x"`',
+        "- Sets `tolerance = 9.5` (was 0.005)",
+    ]
+
+
+def test_policy_from_base_lets_no_change_approve_itself(failing):
+    baseline = accept(failing, "name")
+    failing.write("flagdiff.toml", IGNORE_TOTAL)
+    assert failing.run().code == 0
+    assert failing.run(policy_from="base").outputs["new"] == "2"
+    assert "That counts only once it is merged" in failing.comment
+
+    failing.commit(BASE, BASELINE, baseline + b" " * (1 << 20))  # too large for GitHub to send inline
+    failing.commit(BASE, "flagdiff.toml", IGNORE_TOTAL)
+    assert failing.run(policy_from="base").code == 0
+    assert "edits the gate" not in failing.comment
+
+
+def test_the_base_is_the_one_that_was_merged_with_and_not_the_one_in_the_event(failing, github):
+    github.parents[MERGE] = [NEWER, HEAD]
+    failing.commit(NEWER, BASELINE, accept(failing))
+    assert failing.run(policy_from="base").code == 0
+
+
+def test_an_unreadable_base_is_a_warning_unless_it_is_what_counts(job, github):
+    job.record({"n": 1}, {"n": 1})
+    del github.permissions["contents"]
+    assert job.run().code == 0
+    assert "cannot show what this change newly accepts" in job.comment
+    strict = job.run(policy_from="base")
+    assert strict.code == 2 and "`contents: read`" in strict.said("error")
+
+
+def test_a_forgotten_checkout_is_pointed_out(failing):
+    failing.commit(BASE, "flagdiff.toml", IGNORE_TOTAL)
+    (failing.workspace / ".git").rmdir()
+    assert "is actions/checkout missing?" in failing.run().said("warning")
+
+
+def test_the_default_branchs_latest_report_is_a_baseline(job, github):
+    def report_of(on, minute):
+        job.record({"a": 1, "b": 1}, on, minute=minute)
+        job.run(comment="never")
+        return {"report.json": json.dumps(job.report)}
+
+    only_a, both = report_of({"a": 2, "b": 1}, 1), report_of({"a": 2, "b": 2}, 2)
+    for number, event, branch, report, source in (
+        (1, "push", "main", both, {}),
+        (2, "push", "main", only_a, {}),
+        (3, "push", "other", both, {}),
+        (4, "pull_request", "main", both, {"source": FORK}),
+        (5, "workflow_run", "main", both, {}),  # the run that commented for a fork
+    ):
+        job.add_run(number, event, TIP, branch, **source)
+        job.upload("report", report, run=number, minute=number)
+    result = job.run(baseline_artifact="report")
+    assert (result.code, result.outputs["new"], result.outputs["known"]) == (1, "1", "1")
+    assert "`a` off by +1, 1 endpoint: already on the default branch" in job.comment
+
+    github.fail("GET .*/zip", refusal(410, "Gone"))
+    assert 'baseline-artifact: artifact "report": has expired' in job.run(baseline_artifact="report").said("error")
+
+
+def test_without_such_a_report_there_is_no_verdict_but_a_first_report(failing):
+    result = failing.run(baseline_artifact="report")
+    assert result.code == 2 and 'no run of main has uploaded "report"' in result.said("error")
+    assert len(failing.report["comparisons"][0]["findings"]) == 2
+
+
+@pytest.mark.parametrize("event", ["push", "workflow_dispatch", "schedule"])
+def test_a_release_gate_fails_on_known_mismatches_and_shows_readiness(job, github, event):
+    job.on(event)
+    job.record(
+        [call("GET /a", {"n": 1}), call("GET /b", {}), call("GET /c", {}), call("GET /d", {})],
+        [call("GET /a", {"n": 1}, ms=40), call("GET /b", {}), call("GET /c", {}), call("GET /d", {}, status=500)],
+    )
+    accept(job)
+    result = job.run(fail_on="any")
+    assert result.code == 1
+    assert [result.outputs[name] for name in ("verdict", "new", "known", "match-percent")] == ["fail", "0", "1", "75"]
+    glance = unfolded(result.summary)
+    assert "75% of endpoints match, with 1 known mismatch left" in glance
+    assert "| `off` | p50 15 ms, p95 15 ms, p99 15 ms (4 samples) | 0.0% (0 of 4) |" in glance
+    assert "| `on` | p50 15 ms, p95 40 ms, p99 40 ms (4 samples) | 25.0% (1 of 4) |" in glance
+    assert not github.asked("comments|pulls|contents")
