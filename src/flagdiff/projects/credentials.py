@@ -16,6 +16,7 @@ from flagdiff.shapes.secrets import LOOKS, Mask
 
 _NAME = re.compile(r"""(?<![\w.$-])([\w.-]{2,60})(?:\\?"\s(?:value|content)=|\\?["']?\s?[:=]\s?|>)""")
 _VALUE = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(?:Bearer |Basic )?([^\s&;,<>"'(){}\[\]$][^\s&;,<>"')]*)""")
+_JSON_KEY = re.compile(r'"([^"\\]{2,60})\\*"\s*:')
 _SCHEME = re.compile(r"[A-Za-z][\w-]{2,30} +(?=\S)")
 _LOOK = re.compile("|".join(f"(?:{look})" for look in LOOKS.values() if look != ids.JWT))
 _BEARER = re.compile(r"(?:Bearer|Basic) (?![a-z]+\b)([\w+/=.~-]{8,})")
@@ -40,9 +41,12 @@ class Finder:
         return self._mask.is_secret(name)
 
     def may_hold_any(self, text: str) -> bool:
-        """A quick look at a body, to spare most of them a parse."""
-        names = set(_NAME.findall(text))
-        return "value" in names or any(map(self._mask.is_secret_in_url, names)) or _LOOK.search(text) is not None
+        """A quick look at JSON, to spare most bodies a parse."""
+        keys = set(_JSON_KEY.findall(text))
+        if "value" in keys or any(map(self.is_secret, keys)):
+            return True
+        long = "\n".join(one for one in set(text.split('"')) if len(one) >= 12 and not ids.is_uuid(one))
+        return any(self.in_text(long))
 
     def in_url(self, url: str) -> Iterator[Credential]:
         if user := _USER_INFO.match(url):

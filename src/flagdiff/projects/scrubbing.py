@@ -2,7 +2,7 @@
 
 How far a replacement reaches depends on the value. A token or a distinctive password is replaced wherever it occurs
 in the run, so a response still issues what a later request sends. A password such as "admin" is replaced only under
-its key, since elsewhere it is data.
+its key, since elsewhere it is data. A code of six to eight digits is in between: it is replaced within its test.
 """
 
 import re
@@ -19,15 +19,19 @@ from flagdiff.projects import spellings
 from flagdiff.projects.credentials import Credential, Finder
 from flagdiff.projects.stand_ins import StandIns
 from flagdiff.shapes import ids, times
+from flagdiff.shapes.randomness import odds
 
 UNREACHABLE = "it holds a credential that the capture could not replace"
 
-_COMMON = re.compile(r".{0,5}|[A-Za-z]{6,11}|[0-9]{6,8}", re.DOTALL)
+_CODE = re.compile(r"[0-9]{6,8}")
+_WORD = re.compile(r"[A-Za-z]{6,11}")
 _TOKEN = re.compile(r"\S{8,}|-----BEGIN .*", re.DOTALL)
 
 
 def _is_distinctive(one: Credential) -> bool:
-    return ids.looks_generated(one.value) or not (one.doubtful or _COMMON.fullmatch(one.value))
+    value = one.value
+    is_common = len(value) < 6 or _CODE.fullmatch(value) or (_WORD.fullmatch(value) and odds(value) < 0)
+    return ids.looks_generated(value) or not (one.doubtful or is_common)
 
 
 def _is_issued(one: Credential) -> bool:
@@ -44,14 +48,13 @@ class Scrubber:
         self._finder, self._decoder = Finder(options.settings.mask), options.decoder
         self._most = options.settings.limits.body_mb << 20
         self._everywhere = spellings.Index()
+        self._codes = spellings.Index()  # of the test at hand
 
     def learn(self, exchanges: Iterable[Exchange]) -> None:
         for exchange in map(self._inflated, exchanges):
-            sent = [*self._finder.in_url(exchange.url), *self._in_request(exchange)]
-            sent += (one for header in exchange.request_headers.items() for one in self._finder.in_header(*header))
             issued = [one for header in exchange.headers.items() for one in self._finder.in_header(*header)]
             issued += self._in_response(exchange)
-            for one in filter(_is_distinctive, sent):
+            for one in filter(_is_distinctive, self._sent(exchange)):
                 self._everywhere.add(one.value)
             for one in filter(_is_issued, issued):
                 if ids.looks_generated(one.value):
@@ -60,22 +63,26 @@ class Scrubber:
     def scrub(self, exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
         """The calls of one test."""
         inflated = list(map(self._inflated, exchanges))
-        requests = [self._request(exchange) for exchange in inflated]
-        in_test = {one.value for _, sent in requests for one in sent if not one.doubtful}
-        for exchange, sent in requests:
-            yield self._response(exchange, in_test, sent)
+        requests = list(map(self._sent, inflated))
+        in_test = {one.value for sent in requests for one in sent if not one.doubtful}
+        self._codes = spellings.Index(filter(_CODE.fullmatch, in_test))
+        for exchange, sent in zip(inflated, requests, strict=True):
+            yield self._response(self._request(exchange), in_test, sent)
 
-    def _request(self, exchange: Exchange) -> tuple[Exchange, list[Credential]]:
-        in_url, in_body = list(self._finder.in_url(exchange.url)), self._in_request(exchange)
-        sent, headers = [*in_url, *in_body], {}
-        for name, value in exchange.request_headers.items():
-            sent += (found := list(self._finder.in_header(name, value)))
-            headers[name] = self._text(value, found)[0]
-        body = self._body(exchange, exchange.request_body, in_body, response=False)
+    def _sent(self, exchange: Exchange) -> list[Credential]:
+        in_headers = (one for header in exchange.request_headers.items() for one in self._finder.in_header(*header))
+        return [*self._finder.in_url(exchange.url), *in_headers, *self._in_request(exchange)]
+
+    def _request(self, exchange: Exchange) -> Exchange:
+        headers = {
+            name: self._text(value, self._finder.in_header(name, value))[0]
+            for name, value in exchange.request_headers.items()
+        }
+        body = self._body(exchange, exchange.request_body, self._in_request(exchange), response=False)
         if body is None or type(self._decoder.request(exchange)) is Binary:  # only its equality is ever asked for
             body = b"\0" + self.stand_ins.digest(exchange.request_body).encode()
-        url = self._text(exchange.url, in_url)[0]
-        return replace(exchange, url=url, request_headers=headers, request_body=body), sent
+        url = self._text(exchange.url, self._finder.in_url(exchange.url))[0]
+        return replace(exchange, url=url, request_headers=headers, request_body=body)
 
     def _response(self, exchange: Exchange, in_test: set[str], sent: list[Credential]) -> Exchange:
         def ours(found: Iterable[Credential]) -> list[Credential]:
@@ -123,8 +130,7 @@ class Scrubber:
     def _text(self, text: str, found: Iterable[Credential]) -> tuple[str, bool]:
         """The text without these credentials or those of the whole run, and whether one of these was not in it."""
         original, done, missed = text, set(), False
-        everywhere = self._everywhere.candidates(text)
-        for value in everywhere:
+        for value in (*self._everywhere.candidates(text), *self._codes.candidates(text)):
             if (stand_in := self.stand_ins.of(value)) != value:
                 text, count = spellings.anywhere(text, value, stand_in)
                 done.add(value if count else "")

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 
 from flagdiff.shapes import ids
 
-_WORD = re.compile(r"%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\\[nrt]|([A-Za-z0-9]+)")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\\[nrt]")
+_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]")
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
@@ -20,6 +22,8 @@ _ENDS = 8  # characters by which a value is found, where other letters touch it
 def anywhere(text: str, value: str, stand_in: str) -> tuple[str, int]:
     """Not within a longer word, unless the value is too random to be there by chance. Also says how often."""
     start, end = ("", "") if ids.looks_generated(value) and len(value) >= 12 else (_START, _END)
+    if value.isdecimal():  # nor within a longer number
+        start, end = _START + r"(?<![0-9]\.)", _END + r"(?!\.[0-9])"
     if not start and all(map(_NEVER_ESCAPED.match, value)):
         return text.replace(value, stand_in), text.count(value)
     return _replace(text, start, value, end, stand_in)
@@ -66,9 +70,11 @@ def _spellings(char: str) -> str:
 class Index:
     """Tells which of thousands of values a text may hold, in one pass over it."""
 
-    def __init__(self) -> None:
+    def __init__(self, values: Iterable[str] = ()) -> None:
         self._by_end: dict[str, set[str]] = defaultdict(set)
         self._wordless: set[str] = set()
+        for value in values:
+            self.add(value)
 
     def add(self, value: str) -> None:
         if longest := max(_PIECE.findall(value), key=len, default=""):
@@ -81,7 +87,11 @@ class Index:
         """The longest first, since one may hold another."""
         found = set(self._wordless)
         if self._by_end:
-            words = set(_WORD.findall(text))
-            for end in self._by_end.keys() & {end for word in words for end in (word[:_ENDS], word[-_ENDS:])}:
+            if "%" in text or "\\" in text:
+                text = f"{text} {_ESCAPE.sub(' ', text)}"
+            words = set(text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split())
+            long = [word for word in words if len(word) > _ENDS]
+            words.update([word[:_ENDS] for word in long], [word[-_ENDS:] for word in long])
+            for end in filter(self._by_end.__contains__, words):
                 found |= self._by_end[end]
         return sorted(found, key=lambda value: (-len(value), value))

@@ -11,7 +11,7 @@ import string
 from functools import lru_cache
 from random import Random
 
-from flagdiff.shapes import ids
+from flagdiff.shapes import ids, times
 from flagdiff.shapes.randomness import odds
 from flagdiff.shapes.secrets import CARD, LOOKS, is_card
 
@@ -20,6 +20,7 @@ SEPARATORS = "-_.+/=~$: "  # kept in place: they say how a token is built
 _JWT = re.compile(f"({ids.JWT})", re.ASCII)
 _LOOK = re.compile("|".join(LOOKS.values()))
 _PIECE = re.compile(r"[A-Za-z0-9]+")
+_UUID_OR_PIECE = re.compile(rf"(?P<uuid>(?i:{ids.UUID}))|[A-Za-z0-9]+")
 _RUN = re.compile(r"[A-Za-z]+|[0-9]+")
 _ODD = re.compile(rf"[^A-Za-z0-9{re.escape(SEPARATORS)}]")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
@@ -68,22 +69,21 @@ class StandIns:
 
     def _scrambled(self, text: str) -> str:
         salt = "".join(_ODD.findall(text))  # tells apart secrets that differ only in such characters
-        sort = ids.sort_of(text) or ""
-        has_bulk = any(len(piece) >= 16 and ids.looks_generated(piece) for piece in _PIECE.findall(text))
+        random_size = sum(len(piece) for piece in _PIECE.findall(text) if not piece.isdecimal() and odds(piece) > 0)
 
         def piece(found: re.Match[str]) -> str:
             part = found[0]
-            if sort == "ULID":
+            if found["uuid"] or (len(part) >= 8 and _HEX.fullmatch(part) and not part.isdecimal()):
+                return self._swap(part, (*_ONLY_HEX, "-"), salt)
+            if ids.sort_of(part) == "ULID":
                 return self._swap(part, _ONLY_ULID, salt)
-            if "UUID" in sort or (len(part) >= 8 and _HEX.fullmatch(part) and not part.isdecimal()):
-                return self._swap(part, _ONLY_HEX, salt)
-            if has_bulk and part.isdecimal() and len(part) <= 13:  # the id or the time in 17|1700000000|f3a9…
-                return part
+            if part.isdecimal() and len(part) <= 13 and random_size >= (8 if times.of_value(part) else 24):
+                return part  # the id or the time in 17-1700000000-f3a9…, which the comparison reads
             if ids.looks_generated(part):
                 return self._swap(part, _ANY, salt)
             return _RUN.sub(lambda run: self._run(run[0], salt), part)
 
-        made = _PIECE.sub(piece, text)
+        made = _UUID_OR_PIECE.sub(piece, text)
         if not salt:
             return made
         chance = self._chance("odd", text)
