@@ -34,7 +34,8 @@ def read(source: Source, run: Run, finding: Finding, wanted: CallInfo, options: 
             f"{source.paths[0]}: is not the recording that the report has as {run.label}; compare again"
         )
     mask = Mask(options.settings.mask)
-    holders = [job for job in jobs if any(mask.text(part.file.source) == wanted.source for part in job.parts[0])]
+    names = ("", wanted.source)  # a run that is a single file has no name for it
+    holders = [job for job in jobs if any(mask.text(part.file.name) in names for part in job.parts[0])]
     for job in sorted(holders, key=lambda job: job.test != finding.test):
         if found := _in_test(job, finding.method, wanted, options):
             return [line[at : at + _LINE] for line in _lines(*found) for at in range(0, len(line) or 1, _LINE)]

@@ -93,10 +93,15 @@ class Export:
     def _check_directory(self) -> None:
         if not self._store.head(self._file, 4).startswith(b"PK"):
             raise ValueError("not a zip")
-        listed = [info for info in self._store.archive(self._file).infolist() if not info.is_dir()]
+        entries = self._store.archive(self._file).infolist()
+        if entries and min(info.header_offset for info in entries):  # the directory found is that of a run inside it
+            raise ValueError("the zip is cut off or corrupt")
+        listed = [info for info in entries if not info.is_dir()]
         if MANIFEST not in (names := [info.filename for info in listed]):
-            raise ValueError("not an exported project; make one with `flagdiff project export`")
+            raise ValueError("not an exported project; make one with: flagdiff project export NAME")
         manifest = capture.load_versioned(self._store.read(self._file.member(MANIFEST), "body_mb"), Manifest, VERSION)
+        if not layout.NAME.fullmatch(manifest.name):
+            raise ValueError(f'"{manifest.name[:80]}" cannot be a project\'s name')
         self.name, self._members = manifest.name, [info for info in listed if info.filename != MANIFEST]
         if len(names) > _MOST_FILES or len(set(map(str.lower, names))) < len(names):
             raise ValueError("holds too many files for a project, or one file twice")
@@ -133,7 +138,7 @@ class Export:
     def _check_content(self, project: Project) -> None:
         settings = project.settings()
         for key, asked in asdict(settings.limits).items():
-            if asked > getattr(self._limits, key):
+            if asked > max(getattr(self._limits, key), getattr(Limits(), key)):
                 raise PastLimit(project.settings_path, f"raises limits.{key} to {asked}", key)
         if settings.descriptor_set and not (project.folder / layout.DESCRIPTORS).exists():
             raise FlagdiffError(f"{project.settings_path}: names a descriptor set that is not in the export")

@@ -1,0 +1,191 @@
+"""`flagdiff project`, from capture to a colleague's report."""
+
+import json
+import shlex
+import subprocess
+import sys
+import tracemalloc
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import EXAMPLE, RECORDINGS, ROOT, blocking, call, run, write_har
+
+import flagdiff
+from flagdiff import FlagdiffError
+from flagdiff.projects import history
+from flagdiff.projects.home import Projects
+
+
+@pytest.fixture
+def project(tmp_path):
+    made = Projects(tmp_path / ".flagdiff/projects").create("shop")
+    made.capture(write_har(tmp_path / "off", {"total": 5}))
+    made.capture(write_har(tmp_path / "on", {"total": 6}, "on"))
+    return made
+
+
+def test_from_capture_to_a_colleagues_report(tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "flagdiff.toml").write_text("tolerance = 0.01\n")
+    assert "with a copy of flagdiff.toml" in run("project", "create", "bikes", cwd=mine).stdout
+    captured = run("project", "capture", "bikes", f"old={EXAMPLE}/off", f"new={EXAMPLE}/on", cwd=mine)
+    assert [line.split(",")[0] for line in captured.stdout.splitlines()] == [
+        "bikes: captured old",
+        "bikes: captured new",
+    ]
+
+    compared = run("project", "compare", "bikes", cwd=mine)
+    assert (compared.returncode, compared.stdout.split()[:2]) == (1, ["Comparing", "old"])
+    assert run(*shlex.split(compared.stdout.splitlines()[-1])[1:], cwd=mine).returncode == 0
+    report = run("project", "compare", "bikes", "--format", "json", cwd=mine).stdout
+    assert json.loads(report)["comparisons"][0]["summary"]["known"] == 1
+    assert run("project", "export", "bikes", cwd=mine).returncode == 0
+
+    theirs = ("--projects", tmp_path / "theirs")
+    assert (
+        "2 runs (old, new) and 2 comparisons" in run("project", "import", mine / "bikes.flagdiff.zip", *theirs).stdout
+    )
+    assert run("project", "compare", "bikes", "--format", "json", *theirs).stdout == report
+    assert run("project", "history", "bikes", "2", "--format", "json", *theirs).stdout == report
+    assert [line[0] for line in run("project", "history", "bikes", *theirs).stdout.splitlines()[1:]] == ["3", "2", "1"]
+    assert run("project", "list", *theirs).stdout.splitlines()[1].startswith("bikes    old, new  fail")
+    assert run("project", "delete", "bikes", "--run", "old", *theirs).returncode == 0
+    assert [line.split()[0] for line in run("project", "list", "bikes", *theirs).stdout.splitlines()] == ["RUN", "new"]
+    assert run("project", "delete", "bikes", *theirs).returncode == 0
+    assert list((tmp_path / "theirs").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [EXAMPLE, *(RECORDINGS / name for name in ("trace-1.40", "trace-1.66", "html-report", "har-zip", "pytest"))],
+    ids=lambda folder: folder.name,
+)
+def test_captured_runs_give_the_report_of_their_recordings(tmp_path, folder):
+    project = Projects(tmp_path).create("p")
+    for side in ("off", "on"):
+        project.capture(folder / side)
+    assert project.compare()[1] == flagdiff.compare(folder / "off", folder / "on")
+
+
+def test_drift_of_stored_runs(project):
+    assert [one.field for one in project.drift(sensitivity="permissive").recommendations] == ["total"]
+
+
+def test_capturing_a_label_again_replaces_it_whole_and_keeps_its_place(tmp_path, project):
+    project.capture(("off", write_har(tmp_path / "two.har", [call(body={"total": 6}), call("GET /stale", {})])))
+    assert blocking(project.compare()[1]) == ["- endpoint_gone"]
+    project.capture(("off", write_har(tmp_path / "one.har", {"total": 6})))
+    entry, _ = project.compare()
+    assert (entry.runs, entry.verdict) == (["off", "on"], "pass")
+
+
+def test_a_capture_that_is_killed_midway_leaves_the_old_run(tmp_path, project):
+    before = project.run("on").path.read_bytes()
+    script = f"""
+import os
+from flagdiff.projects.home import Projects
+die_midway = lambda doing, done, _: doing == "capturing on" and done and os._exit(9)
+Projects().open("shop").capture({str(EXAMPLE / "on")!r}, die_midway)
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 9
+    assert (project.labels(), project.run("on").path.read_bytes()) == (["off", "on"], before)
+    project.capture(tmp_path / "on")
+    assert sorted(path.name for path in (project.folder / "runs").iterdir()) == ["off.zip", "on.zip"]
+
+
+def test_a_damaged_recording_is_not_captured(tmp_path, project):
+    write_har(tmp_path / "run/good.har", {"total": 1})
+    (tmp_path / "run/bad.har").write_bytes((tmp_path / "on").read_bytes()[:-20])
+    with pytest.raises(FlagdiffError, match=r"bad\.har: "):
+        project.capture(("on", tmp_path / "run"))
+    assert project.compare()[1].findings[0].after == 6
+
+
+def test_a_folder_that_holds_the_project_is_not_captured(tmp_path, project):
+    with pytest.raises(FlagdiffError, match="holds a captured run"):
+        project.capture(("all", tmp_path))
+
+
+def test_page_assets_that_were_not_captured_are_never_a_match(tmp_path):
+    project = Projects(tmp_path).create("p")
+    for side, script in (("off", "a = 1"), ("on", "a = 2")):
+        asset = call("GET /app.js", script, media="text/javascript", entry={"_resourceType": "script"})
+        project.capture((side, write_har(tmp_path / f"{side}.har", [call(body={}), asset], side)))
+    assert project.compare()[1].verdict == "pass"
+    project.settings_path.write_text("page_assets = true")
+    report = project.compare()[1]
+    assert (report.verdict, "captured without page_assets" in report.errors[0]) == ("error", True)
+    for side in ("off", "on"):
+        project.capture((side, tmp_path / f"{side}.har"))
+    assert project.compare()[1].verdict == "fail"
+
+
+def test_the_last_twenty_comparisons_are_kept_even_when_made_at_once(project):
+    _, report = project.compare()
+    with ThreadPoolExecutor(4) as pool:
+        added = list(pool.map(lambda _: history.add(project.folder / "history", report).number, range(22)))
+    assert sorted(added) == list(range(2, 24))
+    assert [entry.number for entry in project.history()] == list(range(23, 3, -1))
+    with pytest.raises(FlagdiffError, match="has no comparison 3; it keeps 4 to 23"):
+        project.report(3)
+
+
+@pytest.mark.parametrize("name", ["..", "../up", "a/b", "a\\b", "/abs", ".hidden", "", "NUL", "a\n", "x" * 65, "end."])
+def test_a_name_or_label_cannot_lead_elsewhere(tmp_path, project, name):
+    projects, before = Projects(project.folder.parent), sorted(tmp_path.rglob("*"))
+    attempts = [projects.create, projects.open, projects.delete, project.run, project.delete_run]
+    if name:
+        attempts.append(lambda label: project.capture((label, tmp_path / "on")))
+    for attempt in attempts:
+        with pytest.raises(FlagdiffError):
+            attempt(name)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["create", "Shop"], 'already has "Shop"'),
+        (["compare", "shpo"], 'has no project "shpo"; there is shop'),
+        (["compare", "shop", "off", "no"], 'has no run "no"; its runs are off, on'),
+        (["capture", "shop", "ON=on"], "labels must differ in more than case"),
+        (["capture", "shop", "on=nowhere"], "nowhere: no such file or folder"),
+        (["export", "shop", "off"], "off: exists, and is not an earlier export"),
+        (["import", "off"], "off: not a zip"),
+    ],
+)
+def test_a_mistake_is_one_line_and_exit_2(tmp_path, project, args, message):
+    done = run("project", *args, cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
+
+
+def test_a_damaged_project_does_not_hide_the_others_and_can_be_mended(tmp_path, project):
+    Projects(project.folder.parent).create("sound")
+    project.run("on").path.write_bytes(b"PK\x03\x04 and no more")
+    done = run("project", "list", cwd=tmp_path)
+    assert (done.returncode, "sound" in done.stdout, "on.zip: " in done.stderr) == (2, True, True)
+    project.capture(tmp_path / "on")
+    assert project.compare()[1].verdict == "fail"
+
+
+def test_capture_holds_one_test_at_a_time(tmp_path):
+    for number in range(100):
+        write_har(tmp_path / f"run/{number}.har", [call(body=["a" * 50_000])])
+    project = Projects(tmp_path).create("p")
+    project.capture(("warm", tmp_path / "run/0.har"))
+    tracemalloc.start()
+    project.capture(tmp_path / "run")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * 50_000 / 2
+
+
+def test_version_1_still_opens(tmp_path):
+    project = Projects(tmp_path).import_(sample := ROOT / "tests/projects/project-v1.zip")
+    assert {name.partition("/")[0] for name in zipfile.ZipFile(sample).namelist()} >= {"runs", "history"}
+    assert [(run.label, run.head.version) for run in project.runs()] == [("off", 1), ("on", 1)]
+    stored, (entry, again) = project.report(1), project.compare()
+    assert (entry.number, entry.known, blocking(again)) == (2, 1, blocking(stored))
+    assert again.runs == stored.runs
