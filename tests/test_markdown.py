@@ -156,7 +156,7 @@ def test_the_size_limit_drops_whole_entries_and_says_how_many(huge, most_bytes):
     opening = text.partition("<details>")[0]
     shown, dropped = opening.count("value changed"), int(re.search(r"and (\d+) more, in the full", opening)[1])
     assert shown + dropped == 256
-    assert Rendered(opening).layout.count("td") == 4 * shown
+    assert Rendered(opening).layout.count("td") == 3 * shown
     assert text.count("<details>") == text.count("</details>")
     assert Rendered(text).code[-1].startswith("flagdiff accept ")
 

@@ -88,6 +88,12 @@ def test_writes_are_retried_and_their_failure_keeps_the_verdict(passing, github)
     assert len(github.asked("POST .*/comments")) == 5
 
 
+def test_the_workflows_comment_is_kept_up_while_graphql_is_down(passing, github):
+    passing.run()
+    github.fail("/graphql", refusal(503, "Unavailable"), times=math.inf)
+    assert "Comment on pull request 7: updated" in passing.run().log
+
+
 def test_enterprise_server_urls_work(tmp_path):
     github = FakeGitHub(prefix="/api/v3", identity={"login": "acme-ci[bot]", "type": "Bot"})
     try:

@@ -119,6 +119,12 @@ def test_a_missing_artifact_replaces_an_earlier_pass_everywhere(job):
     assert list((job.workspace / "flagdiff-report").iterdir()) == []
 
 
+def test_the_report_of_an_earlier_step_is_a_baseline(job):
+    job.record({"n": 1}, {"n": 2})
+    assert job.run().code == 1
+    assert job.run(baseline="flagdiff-report/report.json").outputs["known"] == "1"
+
+
 def test_one_recording_as_both_sides_is_no_verdict(job):
     job.upload("off", EXAMPLE / "off")
     job.upload("on", EXAMPLE / "off")

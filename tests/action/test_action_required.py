@@ -69,7 +69,7 @@ def test_what_a_change_newly_accepts_is_shown_unfolded(failing):
     failing.commit(BASE, BASELINE, accept(failing, "name"))
     accept(failing, "total", "--any-value")
     assert failing.run(comment="on-findings").code == 0
-    assert "- Accepts `total` off by +1, any value, 1 endpoint: “new total”" in unfolded(failing.comment)
+    assert "- Accepts `total` off by +1, any value on GET /thing: “new total”" in unfolded(failing.comment)
     assert "`name`" not in unfolded(failing.comment)
 
 
@@ -154,7 +154,7 @@ def test_the_default_branchs_latest_report_is_a_baseline(job, github):
         job.upload("report", report, run=number, minute=number)
     result = job.run(baseline_artifact="report")
     assert (result.code, result.outputs["new"], result.outputs["known"]) == (1, "1", "1")
-    assert "`a` off by +1, 1 endpoint: already on the default branch" in job.comment
+    assert "`a` off by +1: already on the default branch" in job.comment
 
     github.fail("GET .*/zip", refusal(410, "Gone"))
     assert 'baseline-artifact: artifact "report": has expired' in job.run(baseline_artifact="report").said("error")

@@ -38,7 +38,7 @@ def of(report: Report, workspace: Path, most: int) -> Iterator[Annotation]:
 
 def _line(finding: Finding) -> str:
     before, after = wording.sides(finding)
-    values = "" if before == after else f": {before} → {after}"
+    values = "" if before == after or f"{before} → {after}" in finding.cause else f": {before} → {after}"
     return f"{wording.where(finding)}: {finding.subject} {finding.cause}{values} (id {finding.id})"
 
 

@@ -14,7 +14,6 @@ from flagdiff.model.baseline import Baseline, Entry
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Finding, Report
 from flagdiff.model.settings import Scope, Settings
-from flagdiff.render import wording
 from flagdiff.render.markdown import PolicyChange
 
 
@@ -40,7 +39,9 @@ def _of_baseline(base: Baseline, head: Baseline, report: Report) -> Iterator[Pol
             subject = one.field or f"{one.method} {one.path}"
             groups[PolicyChange("Accepts", subject, ", ".join(terms), entry.reason)].append(one)
     for change, group in groups.items():
-        yield change._replace(detail=f"{change.detail}, {wording.count(len(group), 'endpoint')}")
+        place = f"{group[0].method} {group[0].path}"
+        scope = f" on {place}" * (place != change.subject) if len(group) == 1 else f", {len(group):,} endpoints"
+        yield change._replace(detail=change.detail + scope)
 
 
 def _terms(entry: Entry) -> Entry:

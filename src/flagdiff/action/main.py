@@ -42,13 +42,12 @@ def _run(environment: Mapping[str, str]) -> int:
         values["github-token"],
         _pause(environment),
     )
-    outlets, about, page = Outlets(), Subject(), Page()
+    outlets, about, page, out = Outlets(), Subject(), Page(), None
     report = Report(runs=[], comparisons=[])
     try:
         _enter(environment.get("GITHUB_WORKSPACE") or ".")
-        outlets = inputs.outlets_of(values)
         out = policy.in_repository(Path(values["out"]))
-        publishing.clear_files(out)
+        outlets = inputs.outlets_of(values)
         about = subject.find(api, environment, inputs.number_of(values, "run-id"))
         page = _page(environment, about, out, outlets)
         given = inputs.inputs_of(values)
@@ -64,6 +63,8 @@ def _run(environment: Mapping[str, str]) -> int:
         publishing.write_files(report, page, out)
     except Exception as error:
         report, page = refuse(report, _why(error)), replace(page, template=None)
+        if out:
+            publishing.clear_files(out)
     publishing.to_runner(report, page)
     publishing.to_github(api, report, page, about, outlets)
     return report.exit_code

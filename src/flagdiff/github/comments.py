@@ -56,10 +56,8 @@ def _author(api: Api) -> str:
             raise
     try:
         return api.viewer().removesuffix("[bot]") + "[bot]"
-    except GitHubError as error:
-        if error.may_have_worked or error.status == 429:  # a guess would give an App a second comment
-            raise
-    return "github-actions[bot]"
+    except GitHubError:  # at worst an App gets a second comment, which is better than an outdated one
+        return "github-actions[bot]"
 
 
 def _has_moved(api: Api, number: int, commit: str) -> bool:
