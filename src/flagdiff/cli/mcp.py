@@ -5,7 +5,7 @@ from flagdiff.cli.project import Home, projects_in
 
 
 def mcp(config: options.Config = None, home: Home = None) -> None:
-    """Serve reports, comparison and drift to an agent, as an MCP server on standard input and output."""
+    """Serve an agent over MCP. It compares runs and reads reports, on standard input and output."""
     from flagdiff.extras import needs
     from flagdiff.storage import settings
 

@@ -26,7 +26,7 @@ MANIFEST = "flagdiff-project.json"
 
 _RUN = re.compile(rf"{layout.RUNS}/{layout.NAME.pattern}\.zip", re.ASCII)
 _PAST = re.compile(rf"{layout.HISTORY}/[1-9][0-9]{{0,8}}/({re.escape(history.ENTRY)}|{re.escape(history.REPORT)})")
-_OWN = (layout.SETTINGS, layout.BASELINE, layout.DESCRIPTORS)
+_OWN = (layout.SETTINGS, layout.BASELINE, layout.DESCRIPTORS, layout.BLUEPRINT)
 _MOST_FILES = 1000
 _MOST_RATIO = 20  # for a run, which is a zip already
 
@@ -44,7 +44,8 @@ def pack(project: Project, target: Path) -> None:
             raise FlagdiffError(
                 f'{run.path}: was captured before the settings masked "{min(late)}"; capture {run.label} again'
             )
-    paths = [project.settings_path, project.baseline_path, *(run.path for run in runs)]
+    paths = [project.settings_path, project.baseline_path, project.folder / layout.BLUEPRINT]
+    paths += [run.path for run in runs]
     for entry in project.history():
         report = project.report_path(entry.number)
         paths += [report.with_name(history.ENTRY), report]
@@ -94,7 +95,7 @@ class Export:
         if not self._store.head(self._file, 4).startswith(b"PK"):
             raise ValueError("not a zip")
         entries = self._store.archive(self._file).infolist()
-        if entries and min(info.header_offset for info in entries):  # the directory found is that of a run inside it
+        if entries and all(info.header_offset for info in entries):  # the directory found is that of a run inside it
             raise ValueError("the zip is cut off or corrupt")
         listed = [info for info in entries if not info.is_dir()]
         if MANIFEST not in (names := [info.filename for info in listed]):

@@ -22,6 +22,7 @@ DEFAULT_HOME = Path(".flagdiff/projects")
 
 MARK = "project.json"
 SETTINGS, BASELINE, DESCRIPTORS = "flagdiff.toml", "flagdiff.baseline.json", "descriptor_set.pb"
+BLUEPRINT = "blueprint.json"  # the web page writes it
 KEY = "capture.key"
 RUNS, HISTORY = "runs", "history"
 

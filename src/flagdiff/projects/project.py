@@ -186,8 +186,11 @@ class Project:
             with layout.draft(path) as draft:
                 draft.touch(0o600)
                 draft.write_bytes(secrets.token_bytes(_KEY_BYTES))
-                with suppress(FileExistsError):  # of two first captures at once, both use the winner's
-                    os.link(draft, path)
+                try:
+                    os.link(draft, path)  # of two first captures at once, both use the winner's
+                except OSError:
+                    if not path.exists():  # a file system without links
+                        draft.replace(path)
         if len(key := files.read_bytes(path)) != _KEY_BYTES:
             raise FlagdiffError(f"{path}: the key is damaged; delete it, and capture every run again")
         return key
