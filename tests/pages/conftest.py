@@ -1,13 +1,16 @@
 """A real Chromium, which fails a test on any script error, policy violation or request beyond the page's own."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
-from playwright.sync_api import sync_playwright
+from page_support import QUIET, Server
+from playwright.sync_api import expect, sync_playwright
+from support import EXAMPLE
 
 import flagdiff
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
+from flagdiff.projects.home import Projects
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +19,7 @@ def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("the page tests need chromium on PATH")
+    expect.set_options(timeout=30_000)  # a busy machine is no failure
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
@@ -50,3 +54,29 @@ def show(visit, tmp_path):
         return visit(path.as_uri() + fragment, **options)
 
     return show
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """The real `flagdiff ui` on a free port, over an empty folder of projects."""
+    home = tmp_path_factory.mktemp("projects")
+    command = [sys.executable, "-m", "flagdiff", "ui", "--projects", str(home)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            link = process.stdout.readline().removeprefix("Open ").strip()
+            assert link, process.stderr.read()
+            yield Server(link, Projects(home))
+        finally:
+            process.terminate()
+        assert process.stderr.read() == ""
+
+
+@pytest.fixture
+def project(server):
+    """The example, captured as the only project."""
+    for name in server.projects.names():
+        server.projects.delete(name)
+    project = server.projects.create("bikes")
+    for label in ("off", "on"):
+        project.capture(EXAMPLE / label)
+    return project

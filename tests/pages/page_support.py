@@ -1,12 +1,38 @@
 """Reports for the page tests, and what a reader does with a page."""
 
+import http.client
+import json
+from urllib.parse import urlsplit
+
 from msgspec.structs import replace
 from support import EXAMPLE, LOST, call, compare
 
 import flagdiff
 from flagdiff.gate.verdict import decide
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
 TABS = ("Findings", "Endpoints", "Latency", "Security", "Noise", "Coverage")
+
+
+class Server:
+    def __init__(self, link, projects):
+        self.link, self.projects = link, projects
+        self.origin, _, self.token = link.partition("/#token=")
+        self.port = urlsplit(link).port
+
+    def ask(self, path, body=None, **headers):
+        """(status, answer) of a GET, or with a body a POST, as the page sends it. A header of None is left out."""
+        headers = {"Authorization": f"Bearer {self.token}", **headers}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        try:
+            sent = {name: value for name, value in headers.items() if value is not None}
+            connection.request("GET" if body is None else "POST", path, data, sent)
+            response = connection.getresponse()
+            is_json = response.headers["content-type"] == "application/json"
+            return response.status, json.load(response) if is_json else response.read()
+        finally:
+            connection.close()
 
 
 def example():

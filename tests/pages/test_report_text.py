@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+from msgspec.structs import replace
 from page_support import TABS, causes, example, tab
 from playwright.sync_api import expect
 from support import EXAMPLE, call, compare, run, write_har
@@ -33,6 +34,11 @@ def test_invisible_characters_are_spelled_out(show, tmp_path):
     page = show(compare(tmp_path, {"file": "a b"}, {"file": "a\u00a0b\u202etxt.exe\x85\ud800"}))
     expect(page.locator(".examples .value.after")).to_contain_text("a\\u00a0b\\u202etxt.exe\\u0085")
     assert not re.search("[\u202e\x85\ud800]", page.locator("#page").inner_text())
+
+
+def test_a_lone_surrogate_in_the_report_itself(show):
+    page = show(replace(example(), warnings=["caf\udce9.har"]))
+    expect(page.locator(".messages")).to_contain_text("caf\\udce9.har")
 
 
 def test_large_integers_and_whole_floats_are_exact(show, tmp_path):

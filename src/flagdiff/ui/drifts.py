@@ -16,6 +16,7 @@ from flagdiff.render.page_data import as_text
 from flagdiff.storage import suggestions
 
 _KEPT = 10
+_REQUEST_PARTS = {"http.req.url.path": "path segment", "http.req.url.query": "query", "http.req.headers": "header"}
 _ALWAYS_COMPARED = ("content-type", "location")
 
 
@@ -81,6 +82,7 @@ def _shown(one: Recommendation, compared_headers: set[str], lacking: list[object
         "location": one.location,
         "part": one.part,
         "field": one.field,
+        "within": next((name for start, name in _REQUEST_PARTS.items() if one.location.startswith(start)), ""),
         "direction": one.direction,
         "endpoints": one.endpoints,
         "pairs": one.pairs,

@@ -68,10 +68,7 @@ class _Api:
         async def endpoint(request: Request) -> Response:
             body = bytearray()
             await _receive(request, body.extend, _MOST_JSON)
-            try:
-                asked: object = text.load_json(bytes(body), kind)
-            except (ValueError, RecursionError) as error:
-                raise FlagdiffError(f"the request: {text.explain(error)}") from None
+            asked = _parsed(bytes(body), kind)
             return await run_in_threadpool(locked, {**request.path_params, "asked": asked})
 
         return Route(path, endpoint, methods=["POST"])
@@ -107,7 +104,8 @@ class _Api:
             except OSError as error:
                 raise FlagdiffError(f"the upload cannot be stored ({text.explain(error)})") from None
             except FlagdiffError as error:
-                raise FlagdiffError(str(error).replace(str(path), query.get("file", "the upload"))) from None
+                message = str(error).replace("or --replace", "or choose to replace it")
+                raise FlagdiffError(message.replace(str(path), query.get("file", "the upload"))) from None
 
 
 async def _receive(request: Request, write: Callable[[bytes], object], most: int) -> None:
@@ -116,6 +114,13 @@ async def _receive(request: Request, write: Callable[[bytes], object], most: int
         if (size := size + len(chunk)) > most:
             raise FlagdiffError(f"the request is larger than {most // _MB:,} MB")
         write(chunk)
+
+
+def _parsed(body: bytes, kind: type) -> object:
+    try:
+        return text.load_json(body, kind)
+    except (ValueError, RecursionError) as error:
+        raise FlagdiffError(f"the request: {text.explain(error)}") from None
 
 
 def _json(data: object, status: int = 200) -> Response:

@@ -74,6 +74,7 @@ function responses({ report, comparison, labels }, finding) {
   return [
     sideBySide(rows, labels, report.reasons),
     unlike && rows[0][2] === "changed" && h("p.note", "The statuses differ, so the bodies are not compared."),
+    finding.kind === "order_changed" && h("p.note", "Each item stands beside its partner, in the earlier order."),
     noiseLegend(rows, report.reasons),
   ];
 }

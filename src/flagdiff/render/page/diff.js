@@ -1,8 +1,8 @@
 // Two values, or two whole responses, with what differs marked.
 
 const SHORT_VIEW = 16; // rows that are shown without folding
-const CONTEXT = 4; // rows on each side of a change
-const LITTLE_NOISE = 6; // rows
+const CONTEXT = 3; // rows on each side of a change
+const NOISE_PATCH = 5; // rows
 
 /** Both texts, each with the stretch in which they differ marked. A side that is null stays null. */
 function marked(before, after) {
@@ -45,17 +45,19 @@ function sideBySide(rows, labels, reasons) {
   for (let at = 0, end; at < rows.length; at = end) {
     for (end = at; end < rows.length && near[end] === near[at];) end++;
     const stretch = rows.slice(at, end);
-    append(body, [near[at] || stretch.length < 5 ? diffRows(stretch, reasons) : foldedRows(stretch, reasons)]);
+    append(body, [near[at] || stretch.length < 4 ? diffRows(stretch, reasons) : foldedRows(stretch, reasons)]);
   }
   const titles = [...labels, h("span.unseen", "Why it is marked")].map((label) => h("th", { scope: "col" }, [label]));
   return h("div.diff", h("table", { "aria-label": "The two responses" }, h("thead", h("tr", titles)), body));
 }
 
-/** For each row, whether it starts unfolded. A little noise does; more would push the change out of sight. */
+/** For each row, whether it starts unfolded. Noise does only where it is in one small patch, and so hides no change. */
 function inSight(rows) {
-  const littleNoise = rows.filter(([, , mark]) => mark === "noise").length <= LITTLE_NOISE;
-  const near = rows.map(([, , mark], at) => rows.length <= SHORT_VIEW || at === 0 || (littleNoise && mark === "noise"));
-  rows.forEach(([, , mark], at) => mark === "changed" && near.fill(true, Math.max(at - CONTEXT, 0), at + CONTEXT + 1));
+  const places = (wanted) => rows.flatMap(([, , mark], at) => (mark === wanted ? [at] : []));
+  const near = rows.map((_, at) => rows.length <= SHORT_VIEW || at === 0);
+  const noise = places("noise");
+  if (noise.at(-1) - noise[0] < NOISE_PATCH) near.fill(true, noise[0], noise.at(-1) + 1);
+  for (const at of places("changed")) near.fill(true, Math.max(at - CONTEXT, 0), at + CONTEXT + 1);
   const bodyChanged = rows.slice(rows.findIndex(([before]) => before === "")).some(([, , mark]) => mark === "changed");
   return bodyChanged ? near : near.fill(true, 0, 2 * SHORT_VIEW);
 }

@@ -19,6 +19,13 @@ function entriesOf({ report, comparison }) {
   return Object.keys(GROUPS).flatMap((group) => [...causes, ...fixed].filter((entry) => entry.group === group));
 }
 
+/** The entry with only some of its findings, and with the values of the first of those. */
+function narrowed(entry, keep) {
+  const findings = entry.findings.filter(keep);
+  const example = findings[0] !== entry.findings[0] && findings[0]?.examples?.[0];
+  return { ...entry, findings, sides: example ? example.slice(1) : entry.sides };
+}
+
 function causeRow(entry) {
   const others = new Set(entry.findings.map(endpointKey)).size - 1;
   return [
@@ -40,7 +47,7 @@ function findingsTab(view) {
     Object.assign(filter, changes);
     const entries = all
       .filter((entry) => filter.group === "all" || entry.group === filter.group)
-      .map((entry) => ({ ...entry, findings: entry.findings.filter((one) => passes(entry, one)) }))
+      .map((entry) => narrowed(entry, (one) => passes(entry, one)))
       .filter((entry) => entry.findings.length);
     if (entries.length) showCauses(view, split, entries, opened);
     else fill(split, h("p.empty", "No finding matches."));
@@ -82,7 +89,7 @@ function showCauses(view, split, entries, opened) {
     items: entries,
     start: Math.max(start, 0),
     opened,
-    groupOf: (entry) => GROUPS[entry.group],
+    listedUnder: (entry) => GROUPS[entry.group],
     row: causeRow,
     detail: (entry) => causeDetail(view, entry),
     onselect: (entry) => view.remember(entry.findings[0].id),

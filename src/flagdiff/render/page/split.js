@@ -1,11 +1,11 @@
 // A list beside the detail of its selected item. A narrow screen shows one of the two at a time.
 
 /**
- * Fills `split`, and returns the list. `groupOf(item)` is the [title, tone] that the item is listed under, and
+ * Fills `split`, and returns the list. `listedUnder(item)` is the [title, tone] that the item is listed under, and
  * `opened` starts a narrow screen on the detail. `onselect(item)` is called before `detail(item)` is.
  */
-function listAndDetail(split, { noun, items, start, opened, groupOf, row, detail, onselect = () => {} }) {
-  const sizes = grouped(items, (item) => groupOf(item)[0]);
+function listAndDetail(split, { noun, items, start, opened, listedUnder, row, detail, onselect = () => {} }) {
+  const sizes = grouped(items, (item) => listedUnder(item)[0]);
   const pane = h("article.detail", { tabindex: -1, "aria-label": `The selected ${noun}` });
   const close = () => {
     split.classList.remove("opened");
@@ -14,8 +14,8 @@ function listAndDetail(split, { noun, items, start, opened, groupOf, row, detail
   const show = (item) =>
     fill(pane, h("button.button.back", { type: "button", onclick: close }, icon("back"), `All ${noun}s`), detail(item));
   const heading = (item, previous) => {
-    const [title, tone] = groupOf(item);
-    if (previous && groupOf(previous)[0] === title) return null;
+    const [title, tone] = listedUnder(item);
+    if (previous && listedUnder(previous)[0] === title) return null;
     return h(`div.group.${tone}`, { "aria-hidden": "true" }, title, h("span", count(sizes.get(title).length, noun)));
   };
   const bringIntoSight = () => {
@@ -29,7 +29,7 @@ function listAndDetail(split, { noun, items, start, opened, groupOf, row, detail
     items,
     start,
     heading,
-    draw: (item) => [h("span.unseen", `${groupOf(item)[0]}: `), row(item)],
+    draw: (item) => [h("span.unseen", `${listedUnder(item)[0]}: `), row(item)],
     onselect(item, open) {
       onselect(item);
       show(item);

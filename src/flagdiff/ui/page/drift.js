@@ -30,7 +30,7 @@ async function driftPage(project, runs, redraw) {
       items,
       start: Math.max(items.indexOf(start), 0),
       opened: start !== null,
-      groupOf: (field) => [PARTS[field.part], "quiet"],
+      listedUnder: (field) => [PARTS[field.part], "quiet"],
       row: driftRow,
       detail: (field) => driftDetail(field, accept),
     });
@@ -64,9 +64,11 @@ async function driftPage(project, runs, redraw) {
   ];
 }
 
+const driftTitle = (field) => [field.within && `${field.within} `, h("code.subject", field.field)];
+
 function driftRow(field) {
   return [
-    h("div.title", h("code.subject", field.field), field.accepted && [" ", badge("accepted", "good")]),
+    h("div.title", driftTitle(field), field.accepted && [" ", badge("accepted", "good")]),
     h(
       "div.where",
       `${count(field.pairs, "pair")}, ${count(field.distinct, "value")}`,
@@ -87,11 +89,7 @@ function driftDetail(field, accept) {
   ];
   const direction = badge(field.direction === "out" ? "outbound" : "inbound", "quiet");
   return [
-    h(
-      "div.heading",
-      h("h2", h("code.subject", field.field)),
-      h("div.tags", h("code.faint", field.location), direction),
-    ),
+    h("div.heading", h("h2", driftTitle(field)), h("div.tags", h("code.faint", field.location), direction)),
     h("div.steps", driftStep(field, accept)),
     h("h3", `${number(field.samples.length)} of ${count(field.distinct, "value")}`),
     h(
@@ -119,7 +117,7 @@ function driftStep(field, accept) {
     return h("div.step", h("span.question", why));
   }
   const question = inResponse
-    ? "Meant to move? A rule keeps it out of the findings."
+    ? "Shows up as a finding, but is meant to move? Ids, tokens and clocks seldom need a rule."
     : "Meant to move? A wildcard lets a proxymock mock match whatever is sent here.";
   return h(
     "div.step",

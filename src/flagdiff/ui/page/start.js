@@ -9,13 +9,14 @@ function currentPage() {
   const trail = [["Projects", "#"]];
   if (project === null) return [trail, homePage];
   trail.push([project, linkTo({ project })]);
-  if (comparison) return [[...trail, [`Comparison ${comparison}`]], () => comparisonPage(project, comparison, route)];
-  if (drift) return [[...trail, ["Drift"]], () => driftPage(project, drift, route)];
+  if (comparison)
+    return [[...trail, [`Comparison ${comparison}`]], () => comparisonPage(project, comparison, showPage)];
+  if (drift) return [[...trail, ["Drift"]], () => driftPage(project, drift, showPage)];
   return [trail, () => projectPage(project)];
 }
 
 /** The old page stays, dimmed, until the new one is ready. An answer that comes late is dropped. */
-async function route() {
+async function showPage() {
   takeToken();
   const [trail, draw] = currentPage();
   const mine = (latest = draw());
@@ -24,6 +25,7 @@ async function route() {
   const content = await mine.catch((error) => problem(error.message));
   if (mine !== latest) return;
   const [title] = trail.pop();
+  if (document.title !== `${title} · flagdiff`) scrollTo(0, 0);
   document.title = `${title} · flagdiff`;
   fill(
     crumbs,
@@ -37,5 +39,5 @@ async function route() {
 }
 
 fill(document.getElementById("page"), topBar(crumbs), main);
-addEventListener("popstate", route);
-route();
+addEventListener("popstate", showPage);
+showPage();
