@@ -33,7 +33,7 @@ function copyButton(label, what, text) {
     toast(done ? `Copied ${what}` : "This browser refuses to copy; select the text instead");
     if (!done) button.after(block(text));
   };
-  const button = h("button.button", { type: "button", onclick, title: text.slice(0, 300) }, icon("copy"), label);
+  const button = h("button.button", { type: "button", onclick }, icon("copy"), label);
   return button;
 }
 

@@ -74,6 +74,10 @@ function responses({ report, comparison, labels }, finding) {
   return [
     sideBySide(rows, labels, report.reasons),
     unlike && rows[0][2] === "changed" && h("p.note", "The statuses differ, so the bodies are not compared."),
+    unlike &&
+      finding.field === ":body" &&
+      finding.kind === "type_change" &&
+      h("p.note", "The bodies are of different sorts, so they are not compared line by line."),
     finding.kind === "order_changed" && h("p.note", "Each item stands beside its partner, in the earlier order."),
     noiseLegend(rows, report.reasons),
   ];
