@@ -53,4 +53,4 @@ def explain(error: Exception) -> str:
         return "nested too deeply"
     if isinstance(error, OSError):
         return (error.strerror or str(error)).lower()
-    return str(error).replace("`", "")
+    return str(error).replace("`", "").replace("Invalid RFC3339 encoded date", "Expected a date as YYYY-MM-DD")

@@ -72,7 +72,7 @@ BASELINE_FAULTS = [
     (BASELINE.replace('"version": 1', '"version": 2'), "version 2 is from a newer flagdiff"),
     (BASELINE.replace('"reason"', '"untill": "", "reason"'), r'key "untill" at \$.accepted\[0\]; did you mean "until"'),
     (BASELINE.replace('"version"', '"acepted": [], "version"'), 'unknown key "acepted"; did you mean "accepted"'),
-    (BASELINE.replace('"reason"', '"until": "1/2/2030", "reason"'), r"date.*\$.accepted\[0\].until"),
+    (BASELINE.replace('"reason"', '"until": "1/2/2030", "reason"'), r"YYYY-MM-DD.*\$.accepted\[0\].until"),
     ('{"name": "shop"}', "not a flagdiff baseline"),
     ('{"version": ' + "[" * 5000, "nested too deeply"),
 ]

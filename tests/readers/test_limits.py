@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import resource
 import struct
 import sys
@@ -10,12 +11,14 @@ import zipfile
 import zlib
 
 import brotli
+import msgspec
 import pytest
 import zstandard
 from made import har, trace, write, zipped
-from support import blocking, call, compare, entry, run, write_har
+from support import ROOT, blocking, call, compare, entry, run, write_har
 
 import flagdiff
+from flagdiff.model.settings import Limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 
@@ -179,3 +182,8 @@ def test_a_200_mb_har_and_a_50_mb_body_still_compare(tmp_path, calls, mb_a_body)
     done = capped(off, on, "--format", "json", mb=1000)
     off.unlink(), on.unlink()
     assert [finding["field"] for finding in json.loads(done.stdout)["comparisons"][0]["findings"]] == ["n"] * calls
+
+
+def test_the_manual_gives_each_limits_default():
+    listed = re.findall(r"^\| `(\w+)` \| (\d+) \|", (ROOT / "docs/recording.md").read_text(), re.MULTILINE)
+    assert {key: int(default) for key, default in listed} == msgspec.structs.asdict(Limits())

@@ -160,3 +160,9 @@ def test_a_snapshot_is_its_full_traffic_in_order_of_time(tmp_path, name, bodies)
     write(tmp_path / name, lines(pair(2, 2), pair(1, 1)))
     write(tmp_path / "action.jsonl", lines(pair(3, 3)))
     assert "".join(exchange.body.decode() for exchange in read(tmp_path)[""]) == bodies
+
+
+def test_null_is_an_empty_value(tmp_path):
+    one = {**pair(1, trailers=None, tags={"refUuid": None}), "duration": None}
+    one["http"]["req"].update(headers=None, queryParams=None)
+    assert only(write(tmp_path / "a.json", lines(one))).body == b"1"

@@ -30,11 +30,11 @@ class _Message(Struct, rename="camel"):
     url: str = "/"
     uri: str = ""
     host: str = ""
-    query_params: dict[str, list[str]] = {}
+    query_params: dict[str, list[str]] | None = None  # protobuf's JSON may spell any empty value as null
     status_code: int = 0
     content_type: str = ""
-    headers: dict[str, Any] = {}
-    trailers: dict[str, Any] = {}
+    headers: dict[str, Any] | None = None
+    trailers: dict[str, Any] | None = None
     body_base64: str = ""
     body: str = ""
     body_string: str = ""
@@ -50,12 +50,12 @@ class _Pair(Struct):
     http: _Http | None = None
     l7protocol: str = ""
     ts: str = ""
-    duration: float = 0
+    duration: float | None = None
     elapsed: str = ""
     uuid: str = ""
     direction: str = "IN"
     tls: bool = field(name="isTls", default=False)
-    tags: dict[str, str] = {}
+    tags: dict[str, str | None] | None = None
     incomplete: bool = False
 
 
@@ -91,10 +91,10 @@ def _pairs(candidate: Candidate) -> Iterator[_Pair]:
 
 def _to_exchange(pair: _Pair, http: _Http, source: str) -> Exchange:
     request, response = http.req, http.res
-    headers = _headers({**response.headers, **response.trailers})
+    headers = _headers(response.headers) | _headers(response.trailers)
     if response.content_type:
         headers.setdefault("content-type", response.content_type)
-    tags = {name.lower(): value for name, value in pair.tags.items()}
+    tags = {name.lower(): value or "" for name, value in (pair.tags or {}).items()}
     chaos = headers.get(_CHAOS) or tags.get(_CHAOS, "none")
     sent_status = re.search(r"(?:^|;)\s*status=(\d{3})", chaos)  # the stored status is the one from before the chaos
     status = int(sent_status[1]) if sent_status else max(response.status_code, 0)
@@ -113,7 +113,9 @@ def _to_exchange(pair: _Pair, http: _Http, source: str) -> Exchange:
         headers=headers,
         body=body,
         started=instant(pair.ts),
-        ms=float(pair.elapsed[:-1]) * 1000 if re.fullmatch(r"\d{1,6}(\.\d+)?s", pair.elapsed) else _ms(pair.duration),
+        ms=float(pair.elapsed[:-1]) * 1000
+        if re.fullmatch(r"\d{1,6}(\.\d+)?s", pair.elapsed)
+        else _ms(pair.duration or 0),
         source=source,
         lost="the stream was not recorded to its end" if pair.incomplete else lost,
         transcoded=as_text,
@@ -127,12 +129,12 @@ def _ms(duration: float) -> float | None:
     return duration if 0 <= duration < 1e9 else None
 
 
-def _headers(headers: dict[str, Any]) -> dict[str, str]:
-    return har_entry.header_map(har_entry.Pair(name, values) for name, values in headers.items())
+def _headers(headers: dict[str, Any] | None) -> dict[str, str]:
+    return har_entry.header_map(har_entry.Pair(name, values) for name, values in (headers or {}).items())
 
 
 def _url(pair: _Pair, request: _Message) -> str:
-    query = urlencode(request.query_params, doseq=True, errors="replace")
+    query = urlencode(request.query_params or {}, doseq=True, errors="replace")
     target = request.uri or request.url + (query and "?") + query
     server = "" if _ABSOLUTE.match(target) else f"{'https' if pair.tls else 'http'}://{request.host}"
     url = request.absolute_url or server + target
