@@ -18,5 +18,6 @@ NEW_BACKEND=1 npx playwright test --output recordings/on
 NEW_BACKEND=0 npx playwright test --output recordings/off-again
 
 rm -f recordings/*/.last-run.json
+python3 "$here/../../tests/recordings/suite/relocate.py" recordings "$work" /suite
 rm -rf "$here/recordings"
 cp -R recordings "$here"
