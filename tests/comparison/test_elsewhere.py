@@ -81,9 +81,9 @@ def test_evidence_crosses_batches_and_cores(tmp_path):
     assert reports[0].runs[0].tests == 72
 
 
-def write_trace(path, title, side, user, *, signs_up):
+def write_trace(path, title, side, user, *, signs_up, role="admin"):
     """A test that reads a post by its worker's user. The first test on a worker also runs the hook that makes it."""
-    calls = [(15, call("POST /users", {"id": user}, status=201))] * signs_up
+    calls = [(15, call("POST /users", {"id": user, "role": role}, status=201))] * signs_up
     calls.append((30, call("GET /post", {"owner": user})))
     steps = [
         {"type": "before", "callId": "hook@1", "title": "Before Hooks", "startTime": 10},
@@ -106,3 +106,11 @@ def test_a_test_may_land_on_another_workers_user(tmp_path):
             write_trace(tmp_path / side / title / "trace.zip", title, side, user, signs_up=first)
     report = flagdiff.compare(tmp_path / "off", tmp_path / "on")
     assert (blocking(report), noise(report)) == ([], {"owner": "id"})
+
+
+def test_every_execution_of_a_hook_is_compared_where_the_runs_scheduled_it_alike(tmp_path):
+    for side, role in (("off", "guest"), ("on", "admin")):
+        write_trace(tmp_path / side / "a/trace.zip", "a", side, 4, signs_up=True)
+        write_trace(tmp_path / side / "b/trace.zip", "b", side, 5, signs_up=True, role=role)
+    (finding,) = flagdiff.compare(tmp_path / "off", tmp_path / "on").findings
+    assert (finding.test, finding.field) == ("posts.spec.js › beforeAll", "role")

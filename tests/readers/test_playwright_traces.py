@@ -58,7 +58,7 @@ def test_what_is_left_out_is_counted(name):
 @pytest.mark.parametrize("name", SUITES)
 def test_every_answered_call_has_a_duration(name):
     exchanges = [one for found in read(RECORDINGS / name / "on").values() for one in found if one.status]
-    assert len(exchanges) == 18
+    assert len(exchanges) == 22
     assert all(0 < one.ms < 1000 for one in exchanges)
 
 

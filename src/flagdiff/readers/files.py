@@ -1,5 +1,6 @@
 """Files on disk and inside zips, read in place and within limits."""
 
+import io
 import os
 import posixpath
 import shutil
@@ -131,7 +132,8 @@ class Store:
 
     def _seekable(self, file: File) -> IO[bytes]:
         if not file.members:
-            return Path(file.path).open("rb")
+            path = Path(file.path)  # a small archive is read in one go, which spares two system calls a member
+            return io.BytesIO(path.read_bytes()) if path.stat().st_size <= MB else path.open("rb")
         with self._open(file) as (member, _):
             copy = tempfile.SpooledTemporaryFile(4 * MB)  # noqa: SIM115 - closed with the archive
             shutil.copyfileobj(member, copy, MB)

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -25,7 +24,9 @@ def plan(runs: list[RunIndex]) -> list[Tests]:
     if not set.intersection(*map(set, plans)) and not any(part.whole_attempt for run in runs for part in run.parts):
         plans = _without_run_names(plans)
     wandering = _wandering_hooks(plans)
-    return [_with_hooks_apart(tests, wandering, run) for tests, run in zip(plans, runs, strict=True)]
+    plans = [{test: [_marked(part, wandering) for part in parts] for test, parts in tests.items()} for tests in plans]
+    unsteady = _scheduled_differently(plans)
+    return [_with_hooks_apart(tests, unsteady, run) for tests, run in zip(plans, runs, strict=True)]
 
 
 def _last_attempts(run: RunIndex) -> Tests:
@@ -90,25 +91,34 @@ def _wandering_hooks(plans: list[Tests]) -> set[str]:
     return wandering
 
 
-def _with_hooks_apart(tests: Tests, wandering: set[str], run: RunIndex) -> Tests:
-    """Each worker runs a hook again, and the number of workers varies: one execution stands for all."""
-    apart: Tests = {}
-    executions: dict[tuple[str, int], list[Part]] = defaultdict(list)
-    for test, parts in tests.items():
-        apart[test] = [
-            replace(part, windows=_marked(part.windows, wandering)) if part.windows else part for part in parts
-        ]
-        for part in apart[test]:
-            for window in part.windows:
-                if window.shared:
-                    executions[window.owner, window.line].append(replace(part, window=window, failed=False))
-    run.hooks = dict(executions)
-    for (owner, _), parts in sorted(executions.items()):
-        apart.setdefault(owner, []).append(min(parts, key=lambda part: part.start))
-        if len(parts) > 1:
-            run.skipped[REPEATED_HOOKS] += len(parts) - 1
+def _marked(part: Part, wandering: set[str]) -> Part:
+    windows = tuple(window._replace(shared=window.shared or window.owner in wandering) for window in part.windows)
+    return replace(part, windows=windows) if windows else part
+
+
+def _executions(tests: Tests) -> list[tuple[str, Part, Window]]:
+    """Every time that a hook ran for more than one test, in order of time, with the test that it ran in."""
+    found = ((test, part, one) for test, parts in tests.items() for part in parts for one in part.windows if one.shared)
+    return sorted(found, key=lambda execution: execution[1].start)
+
+
+def _scheduled_differently(plans: list[Tests]) -> set[str]:
+    """Hooks that did not run in the same tests, in the same order, in every run."""
+    courses: dict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in plans])
+    for at, tests in enumerate(plans):
+        for test, _, window in _executions(tests):
+            courses[window.owner][at].append(test)
+    return {owner for owner, runs in courses.items() if any(course != runs[0] for course in runs)}
+
+
+def _with_hooks_apart(tests: Tests, unsteady: set[str], run: RunIndex) -> Tests:
+    """Each worker runs a hook again. Where the runs differ in that, the first execution stands for all."""
+    for _, part, window in _executions(tests):
+        run.hooks.setdefault((window.owner, window.line), []).append(replace(part, window=window, failed=False))
+    apart = dict(tests)
+    for (owner, _), parts in sorted(run.hooks.items()):
+        kept = parts[:1] if owner in unsteady else parts
+        apart[owner] = [*apart.get(owner, ()), *kept]
+        if len(kept) < len(parts):
+            run.skipped[REPEATED_HOOKS] += len(parts) - len(kept)
     return apart
-
-
-def _marked(windows: Iterable[Window], wandering: set[str]) -> tuple[Window, ...]:
-    return tuple(window._replace(shared=window.shared or window.owner in wandering) for window in windows)
