@@ -172,3 +172,10 @@ def test_a_refused_accept_writes_nothing(tmp_path, baseline, options, message):
     with pytest.raises(flagdiff.FlagdiffError, match=message):
         flagdiff.accept(compare(tmp_path, {"n": 1}, {"n": 2}), baseline=baseline, **options)
     assert not baseline.exists()
+
+
+def test_what_a_rule_now_hides_is_not_fixed(tmp_path, baseline):
+    flagdiff.accept(compare(tmp_path, {"n": 1}, {"n": 2}), baseline=baseline, reason="r")
+    rule = '[[rule]]\nfield = "n"\nignore = true'
+    assert states(compare(tmp_path, {"n": 1}, {"n": 2}, baseline=baseline, config=rule)) == ("pass", 0, 0, 0)
+    assert states(compare(tmp_path, {"n": 1}, {"n": 1}, baseline=baseline, config=rule)) == ("pass", 0, 0, 1)

@@ -36,7 +36,7 @@ def test_the_status_lands_on_the_head_and_not_on_the_test_merge(failing, github)
         (HEAD, "flagdiff", "failure"),
         (HEAD, "flagdiff/cart", "success"),
     ]
-    assert github.statuses[0]["description"] == "failed: 2 new mismatches; 0 of 1 endpoint match"
+    assert github.statuses[0]["description"] == "failed: 2 new mismatches; 0 of 1 endpoints match"
     assert github.statuses[0]["target_url"] == f"{github.server_url}/acme/shop/actions/runs/4200"
 
 

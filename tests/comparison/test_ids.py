@@ -282,3 +282,9 @@ def test_a_request_header_comes_back(tmp_path):
 )
 def test_values_that_are_only_partly_random(tmp_path, key, off, on, is_noise):
     assert (not blocking(compare(tmp_path, {key: off}, {key: on}))) == is_noise
+
+
+def test_a_number_of_thousands_of_digits_is_a_finding(tmp_path):
+    off, on = ({"tea": ["Sencha", 1.5, {"id": number}]} for number in (7, "9" * 5000))
+    report = compare(tmp_path, [call("POST /a", off, send=off)], [call("POST /a", on, send=on)])
+    assert blocking(report) == ["tea[].id type_change"]

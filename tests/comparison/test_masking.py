@@ -111,3 +111,9 @@ def test_the_curl_command_sends_the_request_again(tmp_path):
     assert received == [(path, note, body)]
     assert (info.request_id, info.duration_ms, info.source) == ("req-1", 15, "on.har")
     assert info.curl.isprintable() and "##[" not in info.curl
+
+
+def test_the_password_password_blanks_no_prose(tmp_path):
+    off, on = ([call("POST /login", {"hint": hint}, send={"password": "password"})] for hint in ("bad password", "no"))
+    (finding,) = compare(tmp_path, off, on).findings
+    assert (finding.before, '"password":"<masked>"' in finding.before_call.curl) == ("bad password", True)

@@ -152,3 +152,10 @@ def test_raw_filters_nothing(tmp_path):
         "at value_changed",
         "x value_changed",
     ]
+
+
+def test_a_stream_that_was_cut_between_two_records_is_not_compared(tmp_path):
+    text = '{"n": 1}\n' * 10_000
+    response = {"status": 200, "content": {"text": text, "size": 2 * len(text), "mimeType": "application/x-ndjson"}}
+    cut = [call(entry={"response": response})]
+    assert [one.verdict for one in compare(tmp_path, cut, cut).comparisons[0].endpoints] == ["UNCOMPARED"]

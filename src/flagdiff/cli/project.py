@@ -51,7 +51,7 @@ def create(name: Name, config: options.Config = None, baseline: options.Baseline
 @app.command()
 def capture(
     name: Name,
-    runs: Annotated[list[str], Argument(metavar="RUN [RUN...]", help="PATH or LABEL=PATH: a file, a folder or a zip.")],
+    runs: Annotated[list[str], Argument(metavar="RUN", help="PATH or LABEL=PATH: a file, a folder or a zip.")],
     home: Home = None,
 ) -> None:
     """Store recordings, without their credentials. A label that is captured again is replaced whole."""
@@ -77,9 +77,7 @@ def compare(
     name: Name,
     labels: Annotated[
         list[str] | None,
-        Argument(
-            metavar="[LABEL LABEL...]", help="Default: all but the controls, in the order of their first capture."
-        ),
+        Argument(metavar="LABEL", help="Default: all but the controls, in the order of their first capture."),
     ] = None,
     control: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Another recording of the first run's world. Repeatable.")
@@ -114,7 +112,7 @@ def compare(
 
 @app.command("list")
 def list_(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="List this project's runs.")] = None, home: Home = None
+    name: Annotated[str | None, Argument(metavar="NAME", help="List this project's runs.")] = None, home: Home = None
 ) -> None:
     """List the projects, or the runs of one."""
     projects = projects_in(home)
@@ -145,7 +143,7 @@ def list_(
 @app.command()
 def history(
     name: Name,
-    number: Annotated[int | None, Argument(metavar="[NUMBER]", help="Print this comparison's report.")] = None,
+    number: Annotated[int | None, Argument(metavar="NUMBER", help="Print this comparison's report.")] = None,
     format: options.Format = "pretty",
     out: options.Out = None,
     home: Home = None,
@@ -175,7 +173,7 @@ def history(
 @app.command()
 def export(
     name: Name,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="Default: NAME.flagdiff.zip.")] = None,
+    file: Annotated[Path | None, Argument(metavar="FILE", help="Default: NAME.flagdiff.zip.")] = None,
     home: Home = None,
 ) -> None:
     """Write a project as one zip. It holds runs, settings, baseline and history, and no request credentials."""
@@ -187,7 +185,7 @@ def export(
 @app.command("import")
 def import_(
     file: Annotated[Path, Argument(metavar="FILE", help="A zip that `flagdiff project export` wrote.")],
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="Default: the name that it was exported with.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="Default: the name that it was exported with.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a project of that name.")] = False,
     home: Home = None,
 ) -> None:

@@ -190,5 +190,12 @@ def _cut_off(exchange: Exchange, value: Any) -> str:
     if type(value) is Unreadable:
         cut = declared > held
     else:
-        cut = type(value) in (Text, Binary) and held >= _TRUNCATION_FROM and declared > held * 1.01
+        is_stream = type(value) is list and exchange.transcoded and not _is_closed(exchange.body)
+        may_end_anywhere = is_stream or type(value) in (Text, Binary)
+        cut = may_end_anywhere and held >= _TRUNCATION_FROM and declared > held * 1.01
     return "the recorder cut the body off" if cut else ""
+
+
+def _is_closed(body: bytes) -> bool:
+    """A JSON list has an end that shows it to be whole. JSON lines and event streams have none."""
+    return body[-64:].rstrip().endswith(b"]")

@@ -65,7 +65,7 @@ def _apply(comparison: Comparison, baseline: Baseline, today: date) -> Compariso
 
 
 def _fixed(absent: list[Entry], comparison: Comparison) -> list[Fixed]:
-    """An entry is fixed only where its part of the endpoint was compared, and did not go wrong in another way."""
+    """An entry is fixed only where its part of the endpoint was compared, and is neither wrong otherwise nor hidden."""
     if not absent:
         return []
     endpoints: dict[object, list[Endpoint]] = defaultdict(list)
@@ -74,8 +74,11 @@ def _fixed(absent: list[Entry], comparison: Comparison) -> list[Fixed]:
         endpoints[_route(endpoint), None].append(endpoint)
     still_wrong = {(_route(one), test, one.field, one.kind) for one in comparison.findings for test in (one.test, None)}
     tests = {endpoint.test for endpoint in comparison.endpoints}
+    hidden = {(one.method, one.path, one.field) for one in comparison.noise if one.reason == "rule"}
     fixed = []
     for entry in absent:
+        if (entry.method, entry.path, entry.field) in hidden:
+            continue
         test = None if entry.any_test else entry.test
         found = endpoints.get((_route(entry), test), [])
         in_body = entry.kind in KINDS and KINDS[entry.kind].aspect in ("structure", "values")

@@ -36,10 +36,11 @@ def same_recordings(report: Report) -> Iterator[str]:
 
 
 def _errors(report: Report) -> Iterator[str]:
-    for run in (*report.runs, *report.controls):
-        yield from run.problems
-    if silent := [run.label for run in (*report.runs, *report.controls) if not run.responses]:
+    runs = (*report.runs, *report.controls)
+    yield from dict.fromkeys(problem for run in runs for problem in run.problems)
+    if silent := [run.label for run in runs if not (run.responses or run.problems)]:
         yield f"{' and '.join(silent)}: the recording holds no responses"
+    if not all(run.responses for run in runs):
         return
     for comparison in report.comparisons:
         pair = f"{comparison.before} and {comparison.after}"

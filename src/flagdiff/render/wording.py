@@ -40,7 +40,7 @@ def headline(report: Report) -> str:
     verdict = {"pass": "passed", "fail": "failed", "error": "no verdict"}[report.verdict]
     counts = [count(total["new"], "new mismatch", "new mismatches") if total["new"] else "no new mismatch"]
     counts += [f"{total[name]:,} {name}" for name in ("known", "fixed") if total[name]]
-    endpoints = f"{total['match']:,} of {count(total['endpoints'], 'endpoint')} match"
+    endpoints = f"{total['match']:,} of {total['endpoints']:,} endpoints match"
     if total["uncompared"]:
         endpoints += f", {total['uncompared']:,} not compared"
     if report.verdict == "error" and not total["new"]:

@@ -58,12 +58,17 @@ def _spellings(secret: str) -> set[str]:
     return {spell(secret.encode(errors="replace")) for spell in (bytes.decode, quote, quote_plus)}
 
 
+def _worth_masking(secret: str) -> bool:
+    """Blanking the word "password" wherever it stands would give that password away."""
+    return len(secret) >= 6 and secret not in ("password", "secret")
+
+
 class Mask:
     """`names` are the user's own; `known` are credentials that the test sent, masked wherever they turn up."""
 
     def __init__(self, names: Iterable[str] = (), known: Iterable[str] = ()) -> None:
         self._names = {_spaced(name.rpartition(".")[2]) for name in names}
-        spellings = {spelling for secret in known if len(secret) >= 6 for spelling in _spellings(secret)}
+        spellings = {spelling for secret in known if _worth_masking(secret) for spelling in _spellings(secret)}
         self._known = sorted(spellings, key=lambda secret: (-len(secret), secret))
 
     def is_secret(self, name: str, *, scalar: bool = True) -> bool:

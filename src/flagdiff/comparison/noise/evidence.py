@@ -70,7 +70,7 @@ class Evidence:
         """The later run's value for one that a request of the earlier run holds."""
         if type(value) is int or (type(value) is str and value.isdecimal()):
             known = self._numbers.get((singular(entity), str(value)))
-            return type(value)(known) if known and known.isdecimal() else value
+            return type(value)(known) if known and known.isdecimal() and len(known) < 100 else value
         if type(value) is not str:
             return value
         return self.partners.get(value) or self._translate_within(value)
