@@ -1,5 +1,7 @@
 """What one test or hook created or made up, seen by another."""
 
+import base64
+import uuid
 import zipfile
 
 import orjson
@@ -81,10 +83,11 @@ def test_evidence_crosses_batches_and_cores(tmp_path):
     assert reports[0].runs[0].tests == 72
 
 
-def write_trace(path, title, side, user, *, signs_up, role="admin"):
+def write_trace(path, title, side, user, *, signs_up, role="admin", editor=None, owner=None):
     """A test that reads a post by its worker's user. The first test on a worker also runs the hook that makes it."""
     calls = [(15, call("POST /users", {"id": user, "role": role}, status=201))] * signs_up
-    calls.append((30, call("GET /post", {"owner": user})))
+    calls += [(16, call("POST /editors", {"id": editor}, status=201))] * bool(editor)
+    calls.append((30, call("GET /post", {"owner": owner or user})))
     steps = [
         {"type": "before", "callId": "hook@1", "title": "Before Hooks", "startTime": 10},
         *[{"type": "before", "callId": "hook@2", "parentId": "hook@1", "title": "beforeAll hook", "startTime": 11}]
@@ -95,7 +98,7 @@ def write_trace(path, title, side, user, *, signs_up, role="admin"):
     with zipfile.ZipFile(path, "w") as trace:
         trace.writestr("test.trace", b"\n".join(map(orjson.dumps, steps)))
         trace.writestr("0-trace.trace", orjson.dumps({"title": f"posts.spec.js:3 › {title}"}))
-        lines = ({"snapshot": entry(one, side, user) | {"_monotonicTime": at}} for at, one in calls)
+        lines = ({"snapshot": entry(one, side, ord(title) - 96) | {"_monotonicTime": at}} for at, one in calls)
         trace.writestr("0-trace.network", b"\n".join(map(orjson.dumps, lines)))
 
 
@@ -114,3 +117,54 @@ def test_every_execution_of_a_hook_is_compared_where_the_runs_scheduled_it_alike
         write_trace(tmp_path / side / "b/trace.zip", "b", side, 5, signs_up=True, role=role)
     (finding,) = flagdiff.compare(tmp_path / "off", tmp_path / "on").findings
     assert (finding.test, finding.field) == ("posts.spec.js › beforeAll", "role")
+
+
+def test_a_reference_to_another_of_a_hooks_entities(tmp_path):
+    a, b, c, d = (str(uuid.uuid5(uuid.NAMESPACE_URL, name)) for name in "abcd")
+    write_trace(tmp_path / "off/a/trace.zip", "a", "off", a, signs_up=True, editor=b)
+    for run, owner in (("right", c), ("wrong", d)):
+        write_trace(tmp_path / run / "a/trace.zip", "a", "on", c, signs_up=True, editor=d, owner=owner)
+    assert blocking(flagdiff.compare(tmp_path / "off", tmp_path / "right")) == []
+    assert blocking(flagdiff.compare(tmp_path / "off", tmp_path / "wrong")) == ["owner reference_changed"]
+
+
+def seen_as(login, *numbers):
+    """Tests of a user that a fixture made outside every trace."""
+    return {
+        f"t{at}": [call(f"GET /users/{login}/repo", {"owner": {"id": number, "login": login}, "user_id": number})]
+        for at, number in enumerate(numbers)
+    }
+
+
+def test_an_entity_with_a_made_up_name_has_one_id_of_its_own(tmp_path):
+    off = seen_as("dev-k3x9qa", 2, 2)
+    assert blocking(suites(tmp_path, off, seen_as("dev-p7m2zd", 4, 4))) == []
+    assert "owner.id value_changed" in blocking(suites(tmp_path, off, seen_as("dev-p7m2zd", 2, 4)))
+    assert "owner.id value_changed" in blocking(suites(tmp_path / "seeded", seen_as("ann", 2), seen_as("ann", 4)))
+
+
+def jwt(user):
+    parts = (orjson.dumps(part) for part in ({"alg": "HS256"}, {"sub": user}))
+    return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in (*parts, bytes([user]) * 32))
+
+
+def test_the_credentials_say_who_is_calling(tmp_path):
+    def basic(name):
+        header = {"Authorization": "Basic " + base64.b64encode(f"{name}:pw".encode()).decode()}
+        return {"a": [call(body={"writer": f"account:{name}"}, send_headers=header)]}
+
+    def bearer(user):
+        return {"a": [call(body={"author_id": user}, send_headers={"Authorization": f"Bearer {jwt(user)}"})]}
+
+    assert blocking(suites(tmp_path, basic("worker0"), basic("worker1"))) == []
+    assert blocking(suites(tmp_path, bearer(2), bearer(4))) == []
+
+
+@pytest.mark.parametrize("test", ["a", "b"])
+def test_a_login_as_another_user_is_not_excused_by_using_its_token(tmp_path, test):
+    def flow(user):
+        tests = {"a": [call("POST /login", {"token": jwt(user)})], "b": [call("GET /ping", "ok")]}
+        tests[test].append(call("GET /news", [], send_headers={"Authorization": f"Bearer {jwt(user)}"}))
+        return tests
+
+    assert blocking(suites(tmp_path, flow(2), flow(4))) == ["token.sub value_changed"]

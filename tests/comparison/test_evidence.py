@@ -3,6 +3,8 @@
 import pytest
 from support import blocking, call, compare, noise
 
+import flagdiff
+
 H1, H2, H3 = "9f2c41d07be85a36c1d4e7f0a2b58c93", "04e7b9a1c63f28d5b7a0c9e34f61d82b", "c58a3e6f10d94b27e8f5a1c0d7b3946e"
 
 
@@ -84,12 +86,12 @@ def test_a_control_does_not_excuse_a_wrong_reference(tmp_path):
     ]
 
 
-def test_a_control_that_drew_the_same_serial_number_pins_only_its_range(tmp_path):
+def test_a_control_does_not_pin_the_serial_number_of_a_new_entity(tmp_path):
     def made(number):
         return [call("POST /docs", {"id": number}, send={"t": "x"}, status=201)]
 
     assert blocking(compare(tmp_path, made(7), made(6), control=made(7))) == []
-    assert blocking(compare(tmp_path, made(7), made(100001), control=made(7))) == ["id value_changed"]
+    assert blocking(compare(tmp_path, made(7), made(100001), control=made(7))) == []
 
 
 def test_a_call_that_comes_and_goes_in_the_control(tmp_path):
@@ -103,3 +105,9 @@ def test_a_flaky_status_excuses_only_the_statuses_that_the_control_gave(tmp_path
     off, control = [call(body={})], [call(body={}, status=429)]
     assert blocking(compare(tmp_path, off, [call(body={}, status=429)], control=control)) == []
     assert blocking(compare(tmp_path, off, [call(body={}, status=500)], control=control)) == [":status status_changed"]
+
+
+def test_a_control_that_is_the_later_run_gives_no_verdict(tmp_path):
+    report = compare(tmp_path, {"n": 1}, {"n": 2})
+    again = flagdiff.compare(tmp_path / "off.har", tmp_path / "on.har", control=tmp_path / "on.har")
+    assert (report.verdict, again.verdict) == ("fail", "error")

@@ -1,6 +1,7 @@
 """Generated ids, tokens, and what the test itself made up."""
 
 import base64
+import hashlib
 import json
 
 import pytest
@@ -288,3 +289,24 @@ def test_a_number_of_thousands_of_digits_is_a_finding(tmp_path):
     off, on = ({"tea": ["Sencha", 1.5, {"id": number}]} for number in (7, "9" * 5000))
     report = compare(tmp_path, [call("POST /a", off, send=off)], [call("POST /a", on, send=on)])
     assert blocking(report) == ["tea[].id type_change"]
+
+
+def test_a_digest_is_one_to_one(tmp_path):
+    a, b, c, d = (hashlib.sha1(bytes([n])).hexdigest() for n in range(4))
+    off = {"sha": a, "base": {"sha": b}, "merged_sha": b}
+    assert blocking(compare(tmp_path, off, {"sha": c, "base": {"sha": d}, "merged_sha": d})) == []
+    wrong = {"sha": c, "base": {"sha": d}, "merged_sha": c}
+    assert blocking(compare(tmp_path, off, wrong)) == ["merged_sha reference_changed"]
+
+
+def test_a_token_keeps_its_prefix(tmp_path):
+    off, on = {"token": "gto_kq7zv2xw9mjd4hs8bt3n"}, {"token": "p5rx8cw2zq6vk9jh3mfy"}
+    assert blocking(compare(tmp_path, off, on)) == ["token format_changed"]
+
+
+def test_urls_may_use_another_number_than_the_id(tmp_path):
+    off, on = (
+        [call("POST /issues", issue, status=201), call("GET /issues/1", issue)]
+        for issue in ({"id": 1, "number": 1}, {"id": 5001, "number": 1})
+    )
+    assert blocking(compare(tmp_path, off, on)) == []

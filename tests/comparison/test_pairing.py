@@ -170,3 +170,33 @@ def test_many_calls_to_one_endpoint(tmp_path):
     on = [call(f"GET /p/{n}", {"n": n + (n == 700)}) for n in reversed(range(1500))]
     (finding,) = compare(tmp_path, off, on).findings
     assert (finding.before, finding.after, finding.count) == (700, 701, 1)
+
+
+def polled(job, *states, **end):
+    rounds = [call(f"GET /jobs/{job}", {"status": state, "result": None}) for state in states]
+    return [*rounds, call(f"GET /jobs/{job}", {"status": "done", "result": 1} | end)]
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "found"),
+    [
+        (polled(1, "queued"), polled(1, "running"), []),
+        (polled(1, "queued", "running", "running"), polled(1), []),
+        (polled(1, "running") + polled(2, result=2), polled(1) + polled(2, "queued", result=2), []),
+        (polled(1, "running") + polled(2, result=2), polled(8) + polled(9, "queued", "queued", result=2), []),
+        (polled(1, "running"), polled(1, "queued", "queued", result=5), ["result value_changed"]),
+        (polled(1, "queued"), polled(1, "pending", "pending"), ["status value_changed"]),  # a stage was renamed
+        (polled(1, "running"), polled(1, "running")[:1], ["result null_flip", "status value_changed"]),
+        (polled(1, "running"), polled(1, "failed"), ["status value_changed"]),
+        (polled(1, "running", "running"), polled(1, "failed"), ["status value_changed"]),
+    ],
+)
+def test_a_poll_sees_whichever_stages_it_happens_to(tmp_path, off, on, found):
+    assert blocking(compare(tmp_path, off, on)) == found
+
+
+def test_a_state_that_the_test_acted_on_is_no_wait(tmp_path):
+    off, on = (polled(1, state) for state in ("pending", "processing"))
+    for calls in (off, on):
+        calls.insert(1, call("POST /jobs/1/start", status=204))
+    assert blocking(compare(tmp_path, off, on)) == ["status value_changed"]

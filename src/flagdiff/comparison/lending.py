@@ -2,15 +2,22 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from flagdiff.comparison.noise.evidence import Both, Origin, Origins, spelled
-from flagdiff.comparison.study import Study
-from flagdiff.model.values import leaves
+from flagdiff.comparison.noise import elsewhere
+from flagdiff.comparison.noise.evidence import Both, Origin, Origins
+from flagdiff.comparison.study import EndpointStudy, Study
+from flagdiff.comparison.walk.walker import value_at
+from flagdiff.model.values import leaves, spelled
+from flagdiff.shapes.names import name_of
+
+Label = tuple[str, str, str]  # a key that names an entity, and its made-up value on each side
 
 _MAY_BE_SETTLED = {"value_changed", "magnitude", "reference_changed", "header_changed", "item_added", "item_removed"}
-_WORDS = re.compile(r"[^\W_]+")
+_RUN_MADE = ("echo", "id", "clock", "token")
+_WORDS, _JOINED_WORDS = re.compile(r"[^\W_]+"), re.compile(r"[\w-]+")
 _TELLS_BY_ITSELF = 20  # characters, from which an id needs no evidence
 _LONGEST, _MOST_LEAVES, _MOST_DOUBTS = 500, 200, 20_000
 
@@ -20,19 +27,18 @@ class Ledger:
 
     def __init__(self) -> None:
         self._origins: dict[str, dict[str, Origin]] = defaultdict(dict)
+        self._labelled: dict[Label, dict[Both, frozenset[str]]] = defaultdict(dict)  # the ids beside it, and of what
+        self.seeded: dict[str, set[str]] = {}  # as in Elsewhere
         self.doubts: dict[str, tuple[set[str], set[str]]] = {}  # by test
 
     def add(self, study: Study) -> None:
-        evidence, calls = study.evidence, study.calls[0]
-        for both, of in evidence.entities.items():
-            if len(both[0]) < _TELLS_BY_ITSELF:
-                self._note(both, Origin(0, frozenset(of)))
-        for both, sent in evidence.sent.items():
-            if not calls[sent.first].reads and both not in evidence.entities and len(both[0]) <= _LONGEST:
-                self._note(both, Origin(calls[sent.first].exchange.started, frozenset()))
+        for both, origin in _origins(study):
+            self._note(both, origin)
         before: set[str] = set()
         after: set[str] = set()
         for endpoint in study.endpoints:
+            for label, both, entities in _labelled_ids(endpoint):
+                self._labelled[label][both] = self._labelled[label].get(both, entities) | entities
             for one in endpoint.judgement.differences:
                 if one.kind in _MAY_BE_SETTLED and len(before) < _MOST_DOUBTS:
                     before.update(_words(one.before))
@@ -40,14 +46,30 @@ class Ledger:
         if before and after:
             self.doubts[study.test] = before, after
 
-    def take_origins(self, other: "Ledger") -> None:
+    def add_hook(self, study: Study) -> None:
+        self.add(study)
+        for x, y in study.evidence.created:
+            if not x.isdecimal():
+                self.seeded.setdefault(x, set()).add(y)
+
+    def take_over(self, other: "Ledger") -> None:
+        """Leaves the other only its doubts."""
         for x, later in other._origins.items():
             for y, origin in later.items():
                 self._note((x, y), origin)
+        for label, ids in other._labelled.items():
+            for both, entities in ids.items():
+                self._labelled[label][both] = self._labelled[label].get(both, entities) | entities
+        self.seeded |= other.seeded
         other._origins.clear()
+        other._labelled.clear()
 
     def settling(self, other: "Ledger") -> dict[str, Origins]:
-        """By test, the origins that bear on another ledger's doubts."""
+        """By test, the origins that bear on another ledger's doubts. Ask only once the whole run has been added."""
+        while self._labelled:  # an entity with a made-up name was made for the run, even if no trace shows it
+            (both, entities), *others = self._labelled.popitem()[1].items()
+            if not others and both[0] != both[1]:
+                self._note(both, Origin(0, entities))
         found = {
             test: {(x, y): one for x in sorted(before) for y, one in self._origins.get(x, {}).items() if y in after}
             for test, (before, after) in other.doubts.items()
@@ -59,6 +81,39 @@ class Ledger:
         self._origins[both[0]][both[1]] = Origin(min(known.started, origin.started), known.entities | origin.entities)
 
 
+def _origins(study: Study) -> Iterator[tuple[Both, Origin]]:
+    evidence, calls = study.evidence, study.calls[0]
+    for both, of in evidence.entities.items():
+        if len(both[0]) < _TELLS_BY_ITSELF:
+            claimed = evidence.claimed.get(both)  # the login that issued a wrong id is not excused by its later use
+            yield both, Origin(0 if claimed is None else calls[claimed].exchange.started, frozenset(of))
+    for both, sent in evidence.sent.items():
+        if not calls[sent.first].reads and both not in evidence.entities and len(both[0]) <= _LONGEST:
+            yield both, Origin(calls[sent.first].exchange.started, frozenset())
+
+
+def _labelled_ids(endpoint: EndpointStudy) -> Iterator[tuple[Label, Both, frozenset[str]]]:
+    """The numeric id of each object whose name moved as noise. Where the sides agree on the id, that counts too."""
+    labels = {at for at, reason in endpoint.judgement.noise if at and at.name.names_entity and reason in _RUN_MADE}
+    if not labels:
+        return
+    doubted = {(one.pair, one.at) for one in endpoint.judgement.differences}
+    for pair in endpoint.pairs:
+        if named := [change for change in pair.walker.changes if change[0] in labels and type(change[1]) is str]:
+            body, later = pair.before.response(), {at: y for _, _, y, at in pair.walker.changes}
+            for field, x, y, at in named:
+                if at and (pair, at) not in doubted and (found := _own_number(value_at(body, at[0]))):
+                    key, number = found
+                    both = spelled(number), spelled(later.get((at[0], key), number))
+                    yield (field.key, x, spelled(y)), both, elsewhere.owners(field, pair)
+
+
+def _own_number(holder: Any) -> tuple[str, Any] | None:
+    items = holder.items() if type(holder) is dict else ()
+    return next(((key, value) for key, value in items if name_of(key).own_id and spelled(value).isdecimal()), None)
+
+
 def _words(value: Any) -> list[str]:
     texts = [spelled(leaf) for _, leaf in islice(leaves(value), _MOST_LEAVES) if type(leaf) in (str, int)]
-    return [word for text in texts for word in (text[:_LONGEST], *_WORDS.findall(text[: 4 * _LONGEST]))]
+    texts = [text[: 4 * _LONGEST] for text in texts]
+    return [word for text in texts for word in (text, *_WORDS.findall(text), *_JOINED_WORDS.findall(text))]

@@ -32,3 +32,5 @@ class Difference(NamedTuple):
     notice: bool = False  # shown, but harmless in this instance
     exact: bool = False  # the values look generated, and are known not to be
     score: float | None = None
+    cause: str = ""  # where a check knows more than the two values tell
+    expected: Any = None  # what the later run sent, and should have got back

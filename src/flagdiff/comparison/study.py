@@ -7,15 +7,16 @@ from typing import Any
 
 from flagdiff.bodies import decoder
 from flagdiff.comparison.field import Field, TooDeep
+from flagdiff.comparison.noise import timeline
 from flagdiff.comparison.noise.control import Control
-from flagdiff.comparison.noise.evidence import Evidence, Origins
+from flagdiff.comparison.noise.evidence import NOWHERE, Elsewhere, Evidence
 from flagdiff.comparison.noise.judge import Judge, Judgement
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing import endpoints, matching, selection
 from flagdiff.comparison.pairing.call import Call, calls_of
 from flagdiff.comparison.pairing.endpoints import Key, Sides
-from flagdiff.comparison.pairing.matching import Pairing
+from flagdiff.comparison.pairing.result import Pairing
 from flagdiff.comparison.walk import gist
 from flagdiff.comparison.walk.walker import Walker
 from flagdiff.errors import FlagdiffError
@@ -52,11 +53,11 @@ class Study:
         options: Options,
         controls: Controls | None = None,
         *,
-        elsewhere: Origins | None = None,
+        elsewhere: Elsewhere = NOWHERE,
         from_first_run: bool = True,
     ) -> None:
         self.test, self.runs, self.options = test, (before, after), options
-        self.evidence = Evidence(elsewhere or {})
+        self.evidence = Evidence(elsewhere)
         self.left_out: Counter[str] = Counter()
         self._roots: dict[tuple[Rule, ...], Field] = {}
         self._reading = ""
@@ -70,7 +71,8 @@ class Study:
                 for pair in endpoint.pairs:
                     if pair.walker.finish():
                         self.evidence.learn_response(pair)
-            judge = Judge(options, self.evidence, self.runs, self._within_one_run, from_first_run)
+            broken = timeline.broken(pair for endpoint in self.endpoints for pair in endpoint.pairs)
+            judge = Judge(options, self.evidence, self.runs, self._within_one_run, from_first_run, broken)
             for endpoint in self.endpoints:
                 endpoint.control = controls.get(endpoint.key) if controls else None
                 endpoint.judgement = judge.endpoint(endpoint.sides, endpoint.pairs, endpoint.control)

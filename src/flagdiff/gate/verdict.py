@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from msgspec.structs import replace
 
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Cause, Comparison, FailOn, Finding, Report, Summary
+
+_SAYS_LITTLE = ("off by +1", "off by -1", "not what the test sent")  # causes that unrelated bugs share
 
 
 def fails(finding: Finding, fail_on: FailOn) -> bool:
@@ -42,6 +45,9 @@ def _errors(report: Report) -> Iterator[str]:
         yield f"{' and '.join(silent)}: the recording holds no responses"
     if not all(run.responses for run in runs):
         return
+    for control, run in product(report.controls, report.runs[1:]):
+        if control.digest == run.digest != report.runs[0].digest:
+            yield f"the control {control.label} is the same recording as {run.label}, and would excuse every difference"
     for comparison in report.comparisons:
         pair = f"{comparison.before} and {comparison.after}"
         if not (comparison.paired or comparison.summary.match):
@@ -75,9 +81,8 @@ def _too_little(report: Report) -> Iterator[str]:
 def _warnings(report: Report) -> Iterator[str]:
     yield from same_recordings(report)
     for control in report.controls:
-        for run in report.runs:
-            if control.digest == run.digest:
-                yield f"the control {control.label} is the same recording as {run.label}; record the first run again"
+        if control.digest == (first := report.runs[0]).digest:
+            yield f"the control {control.label} is the same recording as {first.label}; record that run again"
     for run in report.runs:
         yield from (
             f"{run.label}: skipped {count} {why}" for why, count in run.skipped.items() if why.startswith("links")
@@ -112,7 +117,7 @@ def _causes(findings: list[Finding]) -> list[Cause]:
     """A specific cause gathers its findings from every field. Plain words for a kind gather only one field's."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for finding in findings:
-        plain = finding.cause == KINDS[finding.kind].phrase or finding.field is None
+        plain = finding.cause in (KINDS[finding.kind].phrase, *_SAYS_LITTLE) or finding.field is None
         place = finding.path if finding.field == ":body" else finding.subject
         groups[finding.state, finding.blocking, finding.cause, place if plain else None].append(finding)
     return [

@@ -69,3 +69,13 @@ def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
 def last_key(place: tuple[object, ...]) -> str:
     """The key that names a value: the list's own, for an item."""
     return next((step for step in reversed(place) if isinstance(step, str)), "")
+
+
+def shared_start(x: str, y: str) -> int:
+    """How many characters two texts start with alike."""
+    return next((at for at, (a, b) in enumerate(zip(x, y, strict=False)) if a != b), min(len(x), len(y)))
+
+
+def spelled(value: Any) -> str:
+    """A number in a body and the same number in a URL are one value."""
+    return value if type(value) is str else repr(value)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flagdiff.comparison.findings.tally import Tally
 from flagdiff.comparison.lending import Ledger
-from flagdiff.comparison.noise.evidence import Origins
+from flagdiff.comparison.noise.evidence import Elsewhere, Origins
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.study import Study, controls_of
 from flagdiff.gate.join import MOST_VIEWS, Joiner
@@ -19,7 +19,7 @@ from flagdiff.pipeline.workers import Context, Workers
 
 class _Batch(NamedTuple):
     jobs: Sequence[Job]
-    elsewhere: list[dict[str, Origins]]  # for each pair of runs, by test
+    lent: list[dict[str, Origins]]  # for each pair of runs, by test
 
 
 class _Result(NamedTuple):
@@ -33,7 +33,8 @@ def compare_runs(
 ) -> Report:
     """A report that still needs its baseline and its verdict.
 
-    Tests are compared apart. A batch is compared once more if others turn out to know a value that it doubts.
+    Hooks are studied first, and then each test by itself. A batch is compared once more if other tests turn out to
+    know a value that it doubts.
     """
     labels = [source.label for source in sources]
     joiners = [Joiner(*pair) for pair in combinations(labels, 2)]
@@ -45,12 +46,15 @@ def compare_runs(
 
     def learn(ledgers: list[Ledger]) -> None:
         for ours, theirs in zip(known, ledgers, strict=True):
-            ours.take_origins(theirs)
+            ours.take_over(theirs)
 
     with Workers(options, jobs) as workers:
         indexes, tests = runs.survey([*sources, *controls], options.settings.limits, workers, progress)
         batches = [_Batch(some, [{} for _ in joiners]) for some in runs.in_batches(tests, TESTS_A_BATCH)]
-        work = partial(_compare_batch, labels, max(MOST_VIEWS // max(len(batches), 1), 2 * TESTS_A_BATCH))
+        for ledgers in workers.map(_study_hook, [] if options.raw else runs.hooks(indexes[: len(sources)])):
+            learn(ledgers)
+        views = max(MOST_VIEWS // max(len(batches), 1), 2 * TESTS_A_BATCH)  # a batch's share
+        work = partial(_compare_batch, labels, views, [ledger.seeded for ledger in known])
         doubtful: list[tuple[_Batch, _Result]] = []
         for done, (batch, result) in enumerate(zip(batches, workers.map(work, batches), strict=True), 1):
             progress("comparing tests", min(done * TESTS_A_BATCH, len(tests)), len(tests))
@@ -60,8 +64,6 @@ def compare_runs(
                 doubtful.append((batch, result))
             else:
                 join(result)
-        for ledgers in workers.map(_study_hook, runs.repeated_hooks(indexes[: len(sources)]) if doubtful else []):
-            learn(ledgers)
         again = []
         for batch, result in doubtful:
             if any(lent := [ours.settling(theirs) for ours, theirs in zip(known, result.ledgers, strict=True)]):
@@ -76,7 +78,9 @@ def compare_runs(
     return Report(runs=described[: len(sources)], controls=described[len(sources) :], comparisons=comparisons)
 
 
-def _compare_batch(labels: list[str], views: int, context: Context, batch: _Batch) -> _Result:
+def _compare_batch(
+    labels: list[str], views: int, seeded: list[dict[str, set[str]]], context: Context, batch: _Batch
+) -> _Result:
     options, census = context.options, Census()
     pairs = list(combinations(range(len(labels)), 2))
     tallies = [Tally(labels[a], labels[b], options, views) for a, b in pairs]
@@ -86,13 +90,13 @@ def _compare_batch(labels: list[str], views: int, context: Context, batch: _Batc
         # A test that failed stopped early, and the calls that it never made are no evidence.
         sound = [recordings[at] for at in range(len(labels), len(recordings)) if not job.failed(at)]
         controls = None if options.raw else controls_of(job.test, recordings[0], sound, options)
-        for (a, b), tally, ledger, lent in zip(pairs, tallies, ledgers, batch.elsewhere, strict=True):
-            elsewhere = lent.get(job.test)
+        for (a, b), tally, ledger, lent, ids in zip(pairs, tallies, ledgers, batch.lent, seeded, strict=True):
+            elsewhere = Elsewhere(lent.get(job.test, {}), ids)
             study = Study(
                 job.test, recordings[a], recordings[b], options, controls, elsewhere=elsewhere, from_first_run=a == 0
             )
             tally.add(study, unreadable=not {a, b}.isdisjoint(damaged))
-            if job.test and not options.raw:  # a recording without tests has nobody to lend to
+            if not options.raw:
                 ledger.add(study)
             if failed := [labels[at] for at in (a, b) if job.failed(at)]:
                 where = "on both sides" if len(failed) == 2 else f"in {failed[0]}"
@@ -106,5 +110,5 @@ def _study_hook(context: Context, hook: runs.Hook) -> list[Ledger]:
     for before, after in combinations(runs.load_executions(context, hook), 2):
         ledgers.append(ledger := Ledger())
         for one, two in product(before, after):
-            ledger.add(Study(hook.owner, one, two, context.options))
+            ledger.add_hook(Study(hook.owner, one, two, context.options))
     return ledgers

@@ -23,7 +23,7 @@ RunSource = StrPath | tuple[str, StrPath | Sequence[StrPath]]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
 
 FILES_A_BATCH, TESTS_A_BATCH = 100, 20
-_MOST_EXECUTIONS = 16  # of one hook in one run
+_MOST_EXECUTIONS = 8  # of one hook in one run
 
 
 class Source(NamedTuple):
@@ -159,8 +159,8 @@ def load(context: Context, job: Job, census: Census) -> tuple[list[Recording], s
     return recordings, damaged
 
 
-def repeated_hooks(runs: list[RunIndex]) -> list[Hook]:
-    """Hooks that several workers ran. A line tells two hooks of one file apart, and may move between runs."""
+def hooks(runs: list[RunIndex]) -> list[Hook]:
+    """A line tells two hooks of one file apart, and may move between runs."""
     found: dict[tuple[str, int], Hook] = {}
     spans = [run.span for run in runs]
     for at, run in enumerate(runs):
@@ -169,7 +169,7 @@ def repeated_hooks(runs: list[RunIndex]) -> list[Hook]:
             hook = found.setdefault((owner, earlier[owner]), Hook(owner, [[] for _ in runs], spans))
             hook.executions[at] = parts[:_MOST_EXECUTIONS]
             earlier[owner] += 1
-    return [hook for hook in found.values() if max(map(len, hook.executions)) > 1]
+    return list(found.values())
 
 
 def load_executions(context: Context, hook: Hook) -> list[list[Recording]]:

@@ -24,8 +24,8 @@ def printable(text: str) -> str:
     return re.sub(r"^(\s*:)(?=:)|(#)(?=#\[)", rf"\1\2{ZERO_WIDTH}", text)
 
 
-def as_json(value: Any, most: int = 80) -> str:
-    return shortened(json.dumps(value, ensure_ascii=False), most)
+def as_json(value: Any, most: int = 80, *, escaped: bool = False) -> str:
+    return shortened(json.dumps(value, ensure_ascii=escaped), most)
 
 
 def shortened(text: str, most: int) -> str:

@@ -3,12 +3,16 @@
 import shlex
 from collections import Counter
 from typing import NamedTuple
+from unicodedata import normalize
 
 from flagdiff.model.kinds import REASONS
 from flagdiff.model.report import Cause, Comparison, Endpoint, Finding, Fixed, Report, Stats
+from flagdiff.model.values import shared_start
 from flagdiff.render.escape import as_json
 
 NOTHING = "(none)"
+
+_LEAD = 25  # characters
 
 
 class Line(NamedTuple):
@@ -66,15 +70,26 @@ def sides(finding: Finding) -> tuple[str, str]:
     """Before and after, as short texts."""
     kind = finding.kind
     if kind == "slower":
-        return f"{finding.before} ms", f"{finding.after} ms"
+        return f"{finding.before:g} ms", f"{finding.after:g} ms"
     if kind.startswith("endpoint_") and isinstance(finding.before, int) and isinstance(finding.after, int):
         return count(finding.before, "call"), count(finding.after, "call")
+    if type(finding.before) is type(finding.after) is str:
+        return _texts(finding.before, finding.after)
     has_null = kind in ("null_flip", "field_added", "field_removed", "item_added", "item_removed")
     before = (
         NOTHING if kind.endswith("_added") or (finding.before is None and not has_null) else as_json(finding.before)
     )
     after = NOTHING if kind.endswith("_removed") or (finding.after is None and not has_null) else as_json(finding.after)
     return before, after
+
+
+def _texts(x: str, y: str) -> tuple[str, str]:
+    """So that the difference shows: long texts start near it, and texts that look alike are spelled in escapes."""
+    shared = shared_start(x, y)
+    if shared > 2 * _LEAD and max(len(x), len(y)) > 3 * _LEAD and x != y:
+        x, y = "…" + x[shared - _LEAD :], "…" + y[shared - _LEAD :]
+    look_alike = x != y and normalize("NFKC", x) == normalize("NFKC", y)
+    return as_json(x, escaped=look_alike), as_json(y, escaped=look_alike)
 
 
 def where(one: Finding | Endpoint | Fixed) -> str:

@@ -85,6 +85,8 @@ def same_generator(x: str, y: str, *, evidence: bool) -> bool:
         if prefix != prefix_of(y):
             return False
         x, y = x[len(prefix) :], y[len(prefix) :]
+    elif len(x) != len(y) and len(x) - len(prefix) == len(y) - len(prefix_of(y)):  # one has lost its prefix
+        return False
     return _of_one_build(x, y, evidence=evidence) and _random_enough(x, y, evidence=evidence)
 
 

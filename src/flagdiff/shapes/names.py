@@ -13,6 +13,13 @@ _DATA = {"sku", "isbn", "asin", "ean", "gtin", "upc", "mpn", "iban", "bic", "swi
 _DATA |= {"color", "colour", "zip", "postcode", "postal", "phone", "model", "passport", "licence", "license"}
 _LABEL = {"key", "code", "slug", "name", "title", "email", "username", "path", "url", "number", "label"}
 _ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "member", "customer", "sender", "recipient"}
+_NAMES_ENTITY = {"name", "title", "login", "username", "user name", "email", "slug", "handle", "uuid", "document id"}
+_DIGEST = {"sha", "hash", "digest", "checksum", "commit"}
+_EVENTS = {
+    "created": re.compile(r"^(iat|(date )?(created|creation|issued|inserted)( at| on| time| date)?)$"),
+    "updated": re.compile(r"^(date |last )?(updated|modified)( at| on| time| date)?$"),
+    "expires": re.compile(r"^(exp|expir(es|y|ation)( at| on| time| date)?|valid until)$"),
+}
 _LINK = {"url", "uri", "href", "link", "self", "path", "location"}
 _MOMENT = re.compile(r"\b(at|on|time|times|date|ts|timestamp|exp|nbf|iat|until|expir\w+|deadline|due|reset)\b")
 _STOPWATCH = re.compile(r"\b(took|elapsed|latency|duration|runtime|time|timing|ms|millis|secs?|seconds)\b")
@@ -28,6 +35,9 @@ class Name(NamedTuple):
     opaque: bool  # token, etag, traceId
     data: bool  # a code that only looks random: sku, iban
     label: bool  # may tell a list's items apart
+    names_entity: bool  # tells the object that holds it from all others: login, email
+    digest: bool  # follows from content: sha, checksum
+    event: str  # of a time: created, updated, expires, or none
     link: bool  # url, href
     moment: bool
     stopwatch: bool  # may be the time that the server took: took, elapsed
@@ -55,6 +65,9 @@ def name_of(key: str) -> Name:
         opaque=not _OPAQUE.isdisjoint(parts) and not (is_id and "session" in parts),
         data=data,
         label=is_id or parts[-1] in _LABEL or parts[-1] == "sku",
+        names_entity=spaced in _NAMES_ENTITY,
+        digest=parts[-1] in _DIGEST,
+        event=next((event for event, pattern in _EVENTS.items() if pattern.search(spaced)), ""),
         link=parts[-1] in _LINK,
         moment=bool(_MOMENT.search(spaced)),
         stopwatch=bool(_STOPWATCH.search(spaced)),

@@ -21,7 +21,8 @@ _ZONE = (
 _THEN_TIME = rf"(?:(?:T|,? | at |:){_TIME}{_ZONE})?"
 
 _SPELLINGS = (
-    rf"{_YEAR}-?(?P<month>\d\d)-?(?P<day>\d\d)[T_-]?(?P<hour>\d\d)-?(?P<minute>\d\d)-?(?P<second>\d\d){_FRACTION}{_ZONE}",
+    rf"{_YEAR}-?(?P<month>\d\d)-?(?P<day>\d\d)[T_-]?(?P<hour>\d\d)-?(?P<minute>\d\d)-?(?P<second>\d\d)"
+    rf"(?P<fraction>[.,]\d{{1,9}}|\d{{3}})?{_ZONE}",
     rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_THEN_TIME}",
     rf"(?P<day>\d\d?)[-/.](?P<either>\d\d?)[-/.]{_YEAR}{_THEN_TIME}",
     rf"{_WEEKDAY}(?P<day>\d\d?)[ /-]{_MONTH}[ /-]{_YEAR}{_THEN_TIME}",
@@ -32,6 +33,7 @@ _SPELLINGS = (
 )
 _READERS = [re.compile(spelling, re.ASCII) for spelling in _SPELLINGS]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d|)", re.ASCII)
+_ISO_SECONDS = re.compile(r"PT(?:(\d{1,4})M)?(\d{1,6}(?:\.\d{1,9})?)S", re.ASCII)
 
 # One capturing group, so that `split` gives text and times in turn.
 WITHIN_TEXT = re.compile(
@@ -86,8 +88,14 @@ def _stamp(found: re.Match[str], parts: dict[str, str], order: str) -> tuple[Sta
         if parts.get(name):
             spelling = spelling[: found.start(name)] + spelling[found.end(name) :]
     spelling = re.sub(r"\s+", " ", re.sub(r"[A-Za-z]{2,}\.?|[ap]\.m\.", "w", re.sub(r"\d+", "9", spelling)))
-    instant = moment.timestamp() + float("0." + fraction[1:]) - ahead
+    instant = moment.timestamp() + float("0." + fraction.lstrip(".,")) - ahead
     return (Stamp(instant, spelling + order, zone.strip(), "year" in parts),)
+
+
+def measured(text: str) -> tuple[float, int] | None:
+    """The seconds in an ISO duration such as PT0.0263S, and the number of its decimals."""
+    found = _ISO_SECONDS.fullmatch(text)
+    return (int(found[1] or 0) * 60 + float(found[2]), len(found[2].partition(".")[2])) if found else None
 
 
 def from_epoch(number: float) -> Stamp | None:

@@ -1,13 +1,19 @@
-"""Names a difference in a migration's terms. A cause holds no recorded text."""
+"""Names a difference in a migration's terms. A cause holds no recorded text.
 
+The causes of `format_changed` and `type_change` are hashed into finding ids, so rewording one needs a migration.
+"""
+
+import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from flagdiff.comparison.noise.clock import SLACK
+from flagdiff.comparison.noise.echo import NOT_RETURNED
 from flagdiff.comparison.noise.numbers import exactly
-from flagdiff.comparison.pair import Difference
+from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.model.exchange import NO_RESPONSE
 from flagdiff.model.fields import words
 from flagdiff.model.kinds import KINDS
@@ -44,7 +50,12 @@ def renames(differences: list[Difference]) -> dict[object, str]:
 
 
 def _one(difference: Difference) -> str | None:
-    kind, _, x, y = difference[:4]
+    kind, field, x, y = difference[:4]
+    if difference.cause:
+        return difference.cause
+    if difference.expected is not None:
+        how = _one(difference._replace(before=difference.expected, expected=None))
+        return f"{NOT_RETURNED}: {how}" if how and kind != "format_changed" else how or NOT_RETURNED
     if difference.score is not None:
         return "reworded" if difference.notice else "meaning or numbers changed"
     if kind == "status_changed":
@@ -60,8 +71,8 @@ def _one(difference: Difference) -> str | None:
     if kind.startswith(("field_", "item_", "order_", "reference_", "header_")):
         return None
     if type_name(x) == "number":
-        return _time(x, y) if kind == "format_changed" else _number(x, y, kind)
-    return (_time(x, y) or _text(x, y, kind)) if type(x) is str else None
+        return _time(x, y, difference.pair) or (None if field.name.id else _number(x, y, kind))
+    return (_time(x, y, difference.pair) or _text(x, y, kind)) if type(x) is str else None
 
 
 def _number(x: Any, y: Any, kind: str) -> str | None:
@@ -81,11 +92,11 @@ def _number(x: Any, y: Any, kind: str) -> str | None:
     return f"off by {(b - a).normalize():+f}" if abs(b - a) in (1, Decimal("0.01")) else None
 
 
-def _time(x: Any, y: Any) -> str | None:
+def _time(x: Any, y: Any, pair: Pair) -> str | None:
     if not ((left := times.of_value(x)) and (right := times.of_value(y))):
         return ("no longer a timestamp" if y != "" else None) if type(x) is str and times.readings(x) else None
     a, b = left[0], right[0]
-    if a.instant == b.instant and a.zone and b.zone:
+    if a.instant == b.instant and a.zone and b.zone and (type(x) is str or a.spelling != b.spelling):
         return "same instant, spelled differently"
     if a.zone != b.zone:
         return "time zone dropped" if not b.zone else "time zone added" if not a.zone else "time zone changed"
@@ -95,11 +106,15 @@ def _time(x: Any, y: Any) -> str | None:
         )
     if ("." in str(x)) != ("." in str(y)):
         return "fractions of a second " + ("dropped" if "." in str(x) else "added")
+    between_runs = pair.after.exchange.started - pair.before.exchange.started
+    return _shift(b.instant - a.instant, 1) or _shift(b.instant - a.instant - between_runs, SLACK)
+
+
+def _shift(seconds: float, slack: float) -> str | None:
     for unit, name in ((times.DAY, "day"), (times.HOUR, "hour")):
-        if (shift := b.instant - a.instant) and shift % unit == 0:
-            count = int(abs(shift) // unit)
+        if (count := abs(round(seconds / unit))) and abs(abs(seconds) - count * unit) < slack:
             amount = f"{count} {name}s" if count > 1 else "a day" if name == "day" else "an hour"
-            return f"shifted {'forward' if shift > 0 else 'back'} by {amount}"
+            return f"shifted {'forward' if seconds > 0 else 'back'} by {amount}"
     return None
 
 
@@ -111,6 +126,11 @@ def _garbled(x: str, y: str) -> bool:
     return ("\ufffd" in y and "\ufffd" not in x) or (not x.isascii() and x.encode("ascii", "replace").decode() == y)
 
 
+def _reordered(x: str, y: str) -> bool:
+    left, right = (re.findall(r"\w+", side) for side in (x, y))
+    return len(left) > 2 and left != right and sorted(left) == sorted(right)
+
+
 _TEXT: tuple[tuple[str, Callable[[str, str], bool]], ...] = (
     ("became empty", lambda x, y: y in ("", ids.NIL)),
     ("no longer empty", lambda x, y: not x),
@@ -118,6 +138,7 @@ _TEXT: tuple[tuple[str, Callable[[str, str], bool]], ...] = (
     ("Unicode normalised differently", lambda x, y: unicodedata.normalize("NFC", x) == unicodedata.normalize("NFC", y)),
     ("letter case changed", lambda x, y: x.lower() == y.lower()),
     ("whitespace changed", lambda x, y: x.split() == y.split()),
+    ("same words in another order", _reordered),
     ("text cut short", lambda x, y: len(y) >= 10 and x.startswith(y)),
 )
 
@@ -127,5 +148,5 @@ def _text(x: str, y: str, kind: str) -> str | None:
         return found
     if kind == "format_changed":
         sorts = ids.sort_of(x), ids.sort_of(y)
-        return f"{sorts[0]} → {sorts[1]}" if all(sorts) else "another sort of id"
+        return f"{sorts[0]} → {sorts[1]}" if all(sorts) else None if times.measured(x) else "another sort of id"
     return None

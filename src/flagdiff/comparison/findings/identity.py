@@ -7,8 +7,9 @@ from typing import Any
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.noise import clock
+from flagdiff.comparison.noise.echo import NOT_RETURNED
 from flagdiff.comparison.noise.spot import Spot
-from flagdiff.comparison.pair import Difference
+from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.endpoints import Key
 from flagdiff.comparison.study import Study
@@ -59,6 +60,10 @@ def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
         return [j for _, j in pair.walker.alignments[at].pairs]
     if mask.is_secret(field.key):  # a digest of a password could be guessed back
         return type_name(x), type_name(y)
+    if difference.cause and difference.cause != NOT_RETURNED:
+        return difference.cause
+    if (miss := _miss(difference.expected, y)) is not None:
+        return "by", miss
     if difference.exact:
         return x, y
     if kind == "type_change":  # its cause says which types; what moves in a number moves in its spelling too
@@ -66,10 +71,30 @@ def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
     spot = Spot(field, pair, study.evidence, study.runs)
     at_field = field.item if kind.startswith("item_") else field
     own = kind in ("value_changed", "magnitude", "sign_flip", "header_changed")  # the very value that is wrong
-    return [
-        _Stable(study, side, call, mask, spot).value(value, at_field, own=own)
-        for side, (call, value) in enumerate(((pair.before, x), (pair.after, y)))
-    ]
+    before, after = _Stable(study, 0, pair.before, mask, spot), _Stable(study, 1, pair.after, mask, spot)
+    if (then := before.relative(x)) and not after.relative(y) and (hours := _hours_off(x, y, pair)):
+        return then, hours
+    if type(y) is str and clock.is_stopwatch(x, spot, 0):
+        return MOVES, re.sub(r"\d+", "9", y)
+    return [before.value(x, at_field, own=own), after.value(y, at_field, own=own)]
+
+
+def _hours_off(x: Any, y: Any, pair: Pair) -> int:
+    """By how many whole hours the later time lies further from its call than the earlier one; else 0."""
+    if not (later := times.of_value(y)):
+        return 0
+    shift = later[0].instant - pair.after.exchange.started - times.of_value(x)[0].instant + pair.before.exchange.started
+    hours = round(shift / HOUR)
+    return hours if abs(shift - hours * HOUR) < clock.SLACK and abs(shift) < 2 * DAY else 0
+
+
+def _miss(wanted: Any, got: Any) -> str | None:
+    """How far an answer is from the number or time that the test made up. Times count in whole minutes."""
+    if (sent := times.of_value(wanted)) and (returned := times.of_value(got)):
+        return f"{round((returned[0].instant - sent[0].instant) / 60)} min"
+    if type(wanted) not in (int, float) or type(got) not in (int, float) or not 0 < abs(wanted) < 1e300 > abs(got):
+        return None
+    return f"× {got / wanted:.3g}" if not 0.1 < got / wanted < 10 else f"{got - wanted:+.6g}"
 
 
 def _may_be_random(word: str) -> bool:
@@ -94,7 +119,7 @@ class _Stable:
             return [self._text(line) for line in value.lines]
         if type(value) not in (str, int, float):
             return type_name(value) if type(value) is Unreadable else repr(value)
-        if relative := self._relative(value):
+        if relative := self.relative(value):
             return type_name(value), relative
         moves = self._mask.is_secret(field.key) or (not own and (field.moves or field.loose or field.name.id))
         if moves or (self._spot and clock.is_stopwatch(value, self._spot._replace(field=field), self._side)):
@@ -104,7 +129,7 @@ class _Stable:
         return type_name(value), self.scalar(value, may_be_id=field.name.id or field.name.role)
 
     def scalar(self, value: Any, *, may_be_id: bool = True) -> Any:
-        if relative := self._relative(value):
+        if relative := self.relative(value):
             return relative
         if type(value) is str:
             return self._text(value)
@@ -116,7 +141,7 @@ class _Stable:
         if self._is_known(text):
             return MOVES
         text = text.replace(self._call.scheme + self._call.host, "").replace(self._call.host, "")
-        text = times.WITHIN_TEXT.sub(lambda found: self._relative(found[0]) or found[0], text)
+        text = times.WITHIN_TEXT.sub(lambda found: self.relative(found[0]) or found[0], text)
         text = _JOINED.sub(lambda found: MOVES if self._is_known(found[0]) else found[0], text)
         text = ids.blur(_WORD.sub(self._word, text))
         return self._mask.text(_AROUND_A_STAR.sub(MOVES, text))
@@ -130,9 +155,9 @@ class _Stable:
         in_path = found.string[found.start() - 1 : found.start()] == "/"
         if (word.isdecimal() and in_path) or (len(word) > 3 and self._is_known(word)):
             return MOVES
-        return self._relative(word) or word
+        return self.relative(word) or word
 
-    def _relative(self, value: object) -> str | None:
+    def relative(self, value: object) -> str | None:
         """A time that follows the clock, as its rounded distance from now."""
         run = self._run
         for stamp in times.of_value(value):

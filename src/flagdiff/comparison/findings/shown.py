@@ -14,7 +14,7 @@ from flagdiff.comparison.study import Study
 from flagdiff.model.exchange import Exchange
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.report import CallInfo
-from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, last_key, leaves
+from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, last_key, leaves, shared_start
 from flagdiff.shapes.secrets import MASKED, Mask
 
 _MOST_CHARS, _LEAD = 240, 40
@@ -84,7 +84,7 @@ def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
         secret = False
     x, y = (mask.value(plain(side), secret=secret) for side in (x, y))
     if type(x) is type(y) is str and max(len(x), len(y)) > _MOST_CHARS and x != y:
-        shared = next((at for at, (a, b) in enumerate(zip(x, y, strict=False)) if a != b), min(len(x), len(y)))
+        shared = shared_start(x, y)
         if shared > _LEAD:
             x, y = "…" + x[shared - _LEAD :], "…" + y[shared - _LEAD :]
     return _bounded(x), _bounded(y)

@@ -12,6 +12,7 @@ from flagdiff.shapes.times import DAY, HOUR, Stamp
 CLOCK, CHANGED, REFORMATTED = Outcome("clock"), Outcome("value_changed"), Outcome("format_changed")
 
 SLACK = 60  # seconds that a server's clock may be off, or a call may take
+_MEASURED = 5  # decimals of a second, which no duration has that is data
 _FAR = 400 * DAY  # beyond this, a past time is data, and a number is a time only if its key says so
 # Protobuf's Timestamp is fields 1 and 2 where there is no schema.
 _SECONDS_OF = {"nanos": "seconds", "nanoseconds": "seconds", "_nanoseconds": "_seconds", "2": "1"}
@@ -22,6 +23,8 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
     if not (left and right):
         if (is_stopwatch(x, spot, 0) and is_stopwatch(y, spot, 1)) or _is_countdown(x, y, spot):
             return CLOCK
+        if type(x) is str and is_stopwatch(x, spot, 0) and not times.measured(y):
+            return REFORMATTED
         spelled = left or right
         return REFORMATTED if spelled and not _is_number(spelled[0]) and not spot.inside else None
     alike = [(a, b) for a in left for b in right if (a.spelling, a.zone) == (b.spelling, b.zone)]
@@ -41,6 +44,8 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
 def is_stopwatch(value: Any, spot: Spot, side: int) -> bool:
     """How long the server says it took: no longer than the call, and clearly named or measured to many digits."""
     ms, name = (spot.pair.after if side else spot.pair.before).exchange.ms, spot.field.name
+    if type(value) is str and name.stopwatch and (took := times.measured(value)):  # of a job, which outlasts a call
+        return took[1] >= _MEASURED and took[0] <= spot.runs[side].run_end - spot.runs[side].run_start + SLACK
     if type(value) not in (int, float) or ms is None or not name.stopwatch:
         return False
     return 0 <= value <= ms + 1 and (name.surely_stopwatch or round(value, 2) != value)

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from flagdiff.comparison.field import Field, values_at
+from flagdiff.comparison.field import values_at
+from flagdiff.comparison.noise.evidence import Evidence
+from flagdiff.comparison.noise.spot import Spot
 from flagdiff.comparison.noise.values import keeps_format
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
@@ -26,11 +28,12 @@ def _hashable(value: Any) -> object:
     return None if type(value) in (dict, list) else (type(value), value)
 
 
-def _of_one_counter(x: str, y: str) -> bool:
-    """Parallel workers race for serial numbers, and two runs often agree on one by chance."""
+def _of_one_counter(x: str, y: str, evidence: Evidence) -> bool:
+    """Two fresh databases hand out the same serial numbers, and workers that race for them often agree by chance."""
     left, right = (_SERIAL.split(re.sub(r"//[^/]*", "", side)) for side in (x, y))
     serials = zip(left[1::2], right[1::2], strict=False)
-    return left[::2] == right[::2] and all(abs(int(a) - int(b)) <= _RACE for a, b in serials)
+    apart = [(a, b) for a, b in serials if abs(int(a) - int(b)) > _RACE]
+    return left[::2] == right[::2] and all(both in evidence.created or both in evidence.elsewhere for both in apart)
 
 
 class Control:
@@ -54,12 +57,13 @@ class Control:
         for difference in differences:
             self._unexplained[difference.field.steps].add(_family(difference.kind))
 
-    def pins(self, field: Field, x: Any, y: Any, pair: Pair) -> bool:
-        """Whether the control had this very value too. `pair.before` must be of the first run."""
+    def pins(self, x: Any, y: Any, spot: Spot) -> bool:
+        """Whether the control had this very value too. The pair's earlier call must be of the first run."""
+        field, pair = spot.field, spot.pair
         return (
             _hashable(x) not in self._moved.get(field.steps, ())
             and pair.before.index in self._calls
-            and not _of_one_counter(str(x), str(y))
+            and not _of_one_counter(str(x), str(y), spot.evidence)
             and not any(above.steps in self._unexplained for above in field.ancestors())
         )
 

@@ -1,17 +1,20 @@
 """`echo`: what the test made up and sent, coming back."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from flagdiff.comparison.noise.evidence import Both, spelled
+from flagdiff.comparison.noise.evidence import Both
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.walk.walker import At
 from flagdiff.model.fields import Step, words
-from flagdiff.model.values import leaves
+from flagdiff.model.values import leaves, spelled
+from flagdiff.shapes import times
 
 ECHO = Outcome("echo")
+NOT_RETURNED = "not what the test sent"
 
 _STATES_OF_A_FLAG = {"true", "false", "yes", "off", "enabled", "disabled", "old", "new"}
 
@@ -25,6 +28,28 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
     if both in spot.evidence.entities and (both[0].isdecimal() or spot.evidence.partners.get(both[0]) == both[1]):
         return None  # an id, which has conditions of its own
     return ECHO if is_distinctive(both, spot) or words(spot.field.key) in map(words, sent.keys) else None
+
+
+def expected(x: Any, spot: Spot) -> Any:
+    """Where the earlier run got back what it sent under this key: what the later run sent in its place. Else None."""
+    evidence, old = spot.evidence, spelled(x)
+    instead = evidence.sent_instead.get(old, ())
+    if len(instead) != 1 or (old, instead[0]) in evidence.entities:
+        return None
+    sent = evidence.sent[old, instead[0]]
+    if sent.first > spot.pair.before.index or words(spot.field.key) not in map(words, sent.keys):
+        return None
+    with suppress(ValueError):
+        return type(x)(instead[0])
+    return None
+
+
+def is_another_time(wanted: Any, x: Any, y: Any, spot: Spot) -> bool:
+    """A server's own clock often hits the very second that a test sent, but hardly its fraction."""
+    if not ((sent := times.of_value(wanted)) and (got := times.of_value(y)) and (old := times.of_value(x))):
+        return False
+    by_chance = abs(old[0].instant - spot.pair.before.exchange.started) < times.HOUR and not old[0].instant % 1
+    return not by_chance and abs(sent[0].instant - got[0].instant) > 0.002
 
 
 def is_distinctive(both: Both, spot: Spot) -> bool:
@@ -49,7 +74,7 @@ def not_returned(pair: Pair) -> Iterator[Difference]:
             for step in place:
                 field, at = field.child(Step.ITEM if isinstance(step, int) else step), (at, step)
             x, y = sent[place]
-            yield Difference("value_changed", field, y if value == x else x, value, at, pair)
+            yield Difference("value_changed", field, y if value == x else x, value, at, pair, cause=NOT_RETURNED)
 
 
 def _holds(call: Call, value: Any) -> bool:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from flagdiff.comparison.field import Field
 from flagdiff.comparison.noise.echo import ECHO, is_distinctive
-from flagdiff.comparison.noise.evidence import spelled
 from flagdiff.comparison.noise.identity import DIGITS_BEYOND_CHANCE, ID
 from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.comparison.pair import Pair
 from flagdiff.model.fields import Step
-from flagdiff.model.values import last_key
-from flagdiff.shapes.names import name_of, singular
+from flagdiff.model.values import last_key, spelled
+from flagdiff.shapes.names import Name, name_of, singular
 
 _PEOPLE = set(map(singular, ("user", "account", "member", "customer", "person", "signup", "register", "profile", "me")))
 _WRAPPERS = {"", "data", "items", "results", "result", "records", "rows", "content", "entries", "docs", "node", "nodes"}
@@ -19,25 +20,33 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
     evidence, both = spot.evidence, (spelled(x), spelled(y))
     if (origin := evidence.elsewhere.get(both)) is None or both in evidence.sent or both in evidence.entities:
         return None
+    if origin.started > spot.pair.before.exchange.started:
+        return None
     if not origin.entities:
-        return ECHO if origin.started <= spot.pair.before.exchange.started and is_distinctive(both, spot) else None
+        return ECHO if is_distinctive(both, spot) else None
     if any((a == both[0] or b == both[1]) and of & origin.entities for (a, b), of in evidence.entities.items()):
         return None
-    beyond_chance = min(map(len, both)) >= DIGITS_BEYOND_CHANCE
-    return ID if beyond_chance or not origin.entities.isdisjoint(_may_hold(spot, origin.entities)) else None
+    if any((entity, both[0]) in evidence.asked_alike for entity in origin.entities):
+        return None
+    if min(map(len, both)) >= DIGITS_BEYOND_CHANCE or (spot.inside and spot.field.name.link):
+        return ID
+    field = spot.field  # a run creates many things with one small number
+    is_own = field.name.own_id or field.steps[-1:] == (Step.ID,)
+    fitting = owners(field, spot.pair) if is_own else _entities(field.name, spot.pair)
+    return None if origin.entities.isdisjoint(fitting) else ID
 
 
-def _may_hold(spot: Spot, any_entity: frozenset[str]) -> set[str] | frozenset[str]:
-    """The entities whose ids belong in this field. A run creates many things with one small number."""
-    field, name = spot.field, spot.field.name
-    if spot.inside and name.link:
-        return any_entity
-    resource = singular(next((part for part in reversed(spot.pair.before.segments) if part.isalpha()), ""))
-    if name.own_id or field.steps[-1:] == (Step.ID,):
-        owner = last_key(field.steps[:-1])
-        if owner in _WRAPPERS:
-            return _PEOPLE if resource in _PEOPLE else {resource}
-        name = name_of(owner)
-    if name.entity == "parent":
-        return {resource}
-    return {name.entity} | _PEOPLE if name.role or name.entity in _PEOPLE else {name.entity}
+def owners(field: Field, pair: Pair) -> frozenset[str]:
+    """What the object that holds this field may be."""
+    owner = last_key(field.steps[:-1])
+    return _entities(name_of(_resource(pair) if owner in _WRAPPERS else owner), pair)
+
+
+def _entities(name: Name, pair: Pair) -> frozenset[str]:
+    entity = singular(_resource(pair)) if name.entity == "parent" else name.entity
+    is_person = entity in _PEOPLE or (name.role and name.entity != "parent")
+    return frozenset({entity} | _PEOPLE if is_person else {entity})
+
+
+def _resource(pair: Pair) -> str:
+    return next((part for part in reversed(pair.before.segments) if part.isalpha()), "")

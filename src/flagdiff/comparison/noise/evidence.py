@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from flagdiff.comparison.field import Field
+from flagdiff.comparison.noise import creation
+from flagdiff.comparison.noise.creation import is_generated
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.fields import Step
-from flagdiff.model.values import last_key
+from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids
 from flagdiff.shapes.names import name_of, singular
 
@@ -25,6 +27,7 @@ _TRANSPORT = {"host", "content-length", "content-type", "user-agent", "accept", 
 _HANDED_BACK = re.compile(
     r"after|before|page|next|match|authorization|state|version|continu|marker|start", re.IGNORECASE
 )
+_OF_THE_CALLER = ("sub", "id", "uid", "user_id", "userId", "username", "preferred_username", "email")
 _MOST_PHRASES = 64
 
 
@@ -43,15 +46,20 @@ class Origin(NamedTuple):
 Origins = dict[Both, Origin]
 
 
-def spelled(value: Any) -> str:
-    """A number in a body and the same number in a URL are one value."""
-    return value if type(value) is str else repr(value)
+class Elsewhere(NamedTuple):
+    """What the rest of the run knows of one test's values."""
+
+    origins: Origins
+    seeded: dict[str, set[str]]  # an id that a hook created in the earlier run -> those that may answer to it
+
+
+NOWHERE = Elsewhere({}, {})
 
 
 class Evidence:
-    def __init__(self, elsewhere: Origins) -> None:
-        self.elsewhere = elsewhere
-        self._lent = {x: y for x, y in elsewhere if len(x) > 3}
+    def __init__(self, elsewhere: Elsewhere) -> None:
+        self.elsewhere, self._seeded = elsewhere
+        self._lent = {x: y for x, y in self.elsewhere if len(x) > 3}
         self.partners: dict[str, str] = {}  # a generated string of the earlier run -> the later run's
         self.backward: dict[str, str] = {}
         self.certain: set[str] = set()  # partners that are both plainly UUIDs
@@ -60,6 +68,7 @@ class Evidence:
         self.hosts: dict[Both, None] = {}
         self.entities: dict[Both, set[str]] = defaultdict(set)  # ids that were created or requested -> of what
         self.created: set[Both] = set()
+        self.claimed: dict[Both, int] = {}  # the caller's id by a token's word -> the first call that sent it
         self.asked_alike: dict[Both, int] = {}  # (entity, number) in both sides' paths -> the last such call
         self.equal: list[bytes] = []  # JSON that both sides hold
         self.same: set[str] = set()  # strings that both sides hold
@@ -129,6 +138,8 @@ class Evidence:
         if (headers := a.exchange.request_headers) != b.exchange.request_headers:
             for name, x in headers.items():
                 y = b.exchange.request_headers.get(name, x)
+                if x != y and name == "authorization":
+                    self._learn_caller(x, y, a)
                 if x != y and name not in _TRANSPORT and min(len(x), len(y)) >= 6:  # shorter ones are the flag itself
                     self._sent(x.rpartition(" ")[2], y.rpartition(" ")[2], name, a, whole=True)
 
@@ -149,7 +160,10 @@ class Evidence:
                     field.generated = True
                     self.bind(x, y, firm=field.name.own_id)
         if creates:
-            self._learn_created(pair)
+            for x, y, entities in creation.created_by(pair):
+                self.created.add((x, y))
+                for of in entities:
+                    self._entity(x, y, of)
 
     @cached_property
     def steady(self) -> set[str]:
@@ -164,6 +178,21 @@ class Evidence:
         return (left & right) | (left & self.steady) | (right & self.steady)
 
     @cached_property
+    def crossed(self) -> set[str]:
+        """Ids of a hook's entities, in whose place the later run has another of the hooks' entities."""
+        seen = [(x, self.partners[x]) for x in self._seeded.keys() & self.partners.keys()]
+        strays = [(x, y) for x, y in seen if y not in self._seeded[x] and (x, y) not in self.sent]
+        return {x for x, y in strays if any(y in later for later in self._seeded.values())}
+
+    @cached_property
+    def sent_instead(self) -> dict[str, list[str]]:
+        """A value that the earlier run sent -> what the later one sent in its place."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for x, y in self.sent:
+            found[x].append(y)
+        return dict(found)
+
+    @cached_property
     def made_up(self) -> set[str]:
         """Every value, in lower case, that one side sent, created or requested in place of another."""
         return {value.lower() for both in (*self.sent, *self.entities, *self._lent.items()) for value in both}
@@ -176,6 +205,25 @@ class Evidence:
             if both[0] != both[1] and min(map(len, both)) > 3:
                 self.hosts[both[0], both[1]] = None
         self.sent.setdefault((ports[0], ports[1]), Sent(0, {"port"}))
+
+    def _learn_caller(self, x: str, y: str, call: Call) -> None:
+        """A login that no trace shows still tells who is calling: by Basic's user name, or by a JWT's claims."""
+        tokens = x.rpartition(" ")[2], y.rpartition(" ")[2]
+        if tokens in self.sent or self.partners.get(tokens[0]) == tokens[1]:  # seen before, or issued in this test
+            return
+        before, after = (
+            {"username": (ids.from_base64(token) or "").partition(":")[0]}
+            if header.startswith("Basic ")
+            else ids.jwt_claims(token) or {}
+            for header, token in zip((x, y), tokens, strict=True)
+        )
+        for key in _OF_THE_CALLER:
+            if (old := before.get(key)) != (new := after.get(key)) and type(old) is type(new) in (str, int):
+                if spelled(old).isdecimal():
+                    self._entity(spelled(old), spelled(new), "user")
+                    self.claimed.setdefault((spelled(old), spelled(new)), call.index)
+                else:
+                    self._sent(spelled(old), spelled(new), key, call)
 
     def _sent(self, x: str, y: str, key: str, call: Call, *, whole: bool = False) -> None:
         name = name_of(key)
@@ -213,63 +261,3 @@ class Evidence:
             self._numbers.setdefault(("", x), y)
         else:
             self.bind(x, y, firm=True)
-
-    def _learn_created(self, pair: Pair) -> None:
-        """The outermost id in the answer to a write is the new entity's. So are those of the items that it lists."""
-        call = pair.before
-        entity = next((part for part in reversed(call.segments) if part.isalpha()), "")
-        found = [
-            (field, spelled(x), spelled(y))
-            for field, x, y, _ in pair.walker.changes
-            if type(x) is type(y)
-            and type(x) in (int, str)
-            and x != "" != y
-            and (any(map(str.isdigit, f"{x}{y}")) or is_generated(x, y, field, pair))
-            and (field.name.own_id or (field.name.id and field.name.entity in singular(entity + call.operation)))
-        ]
-        if call.exchange.method in ("POST", "PUT") and found:
-            outermost = min((field for field, _, _ in found), key=lambda field: len(field.steps))
-            top = len(outermost.steps)
-            anew = call.exchange.status in (201, 202) or _makes(outermost, call)
-            anew = anew and not _has_id_above(outermost, call)
-            for field, x, y in found:
-                if anew and (len(field.steps) == top or Step.ITEM in field.steps[top - 1 :]):
-                    owner = field.name.entity or last_key(field.steps[:-1])
-                    for of in {owner, entity if len(field.steps) == top else owner}:
-                        self._entity(x, y, of)
-                    self.created.add((x, y))
-        places = [side.exchange.headers.get("location", "").rstrip("/").split("/") for side in (call, pair.after)]
-        if len(places[0]) == len(places[1]) > 1 and (both := (places[0][-1], places[1][-1]))[0] != both[1]:
-            self._entity(*both, places[0][-2])
-            self.created.add(both)
-
-
-def _has_id_above(field: Field, call: Call) -> bool:
-    """In {"id": 7, "category": {"id": 3}} the category was not made, even where both sides have the 7."""
-    if Step.ITEM in field.steps or len(field.steps) < 2:
-        return False
-    value = call.response()
-    for step in field.steps[:-1]:
-        if type(value) is not dict:
-            return False
-        if "jsonrpc" not in value and any(name_of(key).own_id for key in value):
-            return True
-        value = value.get(step)
-    return False
-
-
-def _makes(field: Field, call: Call) -> bool:
-    """A POST that answers 200 may be a search. It made a list's items only if they repeat what it sent."""
-    if Step.ITEM not in field.steps:
-        return True
-    sent = [value for value in call.asked.values() if type(value) is str and len(value) > 2]
-    return len(sent) > 1 and all(f'"{value}"'.encode(errors="replace") in call.exchange.body for value in sent[:20])
-
-
-def is_generated(x: str, y: str, field: Field, pair: Pair) -> bool:
-    """By look, with more doubt or less according to the key, the field's other values and the kind of call."""
-    name = field.name
-    if name.data:
-        return bool(ids.sort_of(x)) and ids.same_generator(x, y, evidence=False)
-    hinted = name.id or name.opaque or field.generated or (not pair.before.reads and len(x) >= 6)
-    return ids.same_generator(x, y, evidence=hinted)

@@ -3,13 +3,16 @@
 import re
 from typing import Any
 
-from flagdiff.comparison.noise.evidence import is_generated, spelled
+from flagdiff.comparison.noise.creation import is_generated
 from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.model.fields import Step
+from flagdiff.model.values import last_key, leaves, spelled
 from flagdiff.shapes import ids
 
 ID, TOKEN = Outcome("id"), Outcome("token")
 MOVED, REFORMATTED = Outcome("reference_changed"), Outcome("format_changed")
 
+_NUMBERINGS = {"number", "iid", "index", "no", "seq", "sequence"}
 DIGITS_BEYOND_CHANCE = 4  # from here on, two numbers that equal a pair of ids are those ids
 
 
@@ -33,10 +36,19 @@ def _string(x: str, y: str, spot: Spot) -> Outcome | None:
     is_token = _is_token(x, sort_x, spot)
     if (x, y) not in evidence.created and not _on_one_side_each(x, y, spot):
         return Outcome("value_changed" if is_token else "reference_changed", exact=True)
-    if is_token:
+    if is_token and not field.name.digest:
         return TOKEN
     evidence.bind(x, y, firm=False)
-    return ID if evidence.partners[x] == y and evidence.backward[y] == x else MOVED
+    if evidence.partners[x] == y and evidence.backward[y] == x and not _is_crossed(x, spot):
+        return TOKEN if is_token else ID
+    return MOVED
+
+
+def _is_crossed(x: str, spot: Spot) -> bool:
+    """Items that only their own ids tell apart are lined up by position, so those ids prove nothing."""
+    steps = spot.field.steps
+    is_an_items_own = Step.ID in steps[-1:] or Step.ITEM in steps[-2 if spot.field.name.own_id else -1 :]
+    return x in spot.evidence.crossed and not is_an_items_own
 
 
 def _on_one_side_each(x: str, y: str, spot: Spot) -> bool:
@@ -78,10 +90,18 @@ def _number(x: str, y: str, spot: Spot) -> Outcome | None:
     """Small numbers are many things at once, so their key must also say that they are ids."""
     evidence, name = spot.evidence, spot.field.name
     if of := evidence.entities.get((x, y)):
-        if name.own_id and any(evidence.asked_alike.get((one, x), -1) >= spot.pair.before.index for one in of):
+        asked_alike = any(evidence.asked_alike.get((one, x), -1) >= spot.pair.before.index for one in of)
+        if name.own_id and asked_alike and not _has_own_numbering(x, spot):
             return MOVED  # both sides go on to ask for the same number, so one of them was told another
         if spot.inside or name.id or name.role or name.entity in of or min(len(x), len(y)) >= DIGITS_BEYOND_CHANCE:
             return ID
     if (name.id or name.role) and not spot.inside and any(value in evidence.made_up for value in (x, y)):
         return MOVED
     return None
+
+
+def _has_own_numbering(number: str, spot: Spot) -> bool:
+    """An issue has an id, and also the number within its project that URLs use."""
+    places = leaves(spot.pair.after.response())
+    depth = len(spot.field.steps)
+    return any(len(at) == depth and last_key(at) in _NUMBERINGS and spelled(value) == number for at, value in places)

@@ -11,10 +11,11 @@ from flagdiff.comparison.noise.control import Control
 from flagdiff.comparison.noise.evidence import Evidence
 from flagdiff.comparison.noise.repeats import Repeats
 from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.comparison.noise.timeline import Broken
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.walk.walker import At, Shape, Walker
+from flagdiff.comparison.walk.walker import At, Change, Shape, Walker
 from flagdiff.model.exchange import Recording
 from flagdiff.model.fields import Step
 from flagdiff.model.settings import Rule
@@ -22,6 +23,7 @@ from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes import times
 
 _CONTENT_OF_LISTS = {"item_added", "item_removed", "order_changed", "value_changed"}
+_OUTSIDE_BODY: dict[object, str] = {Step.STATUS: "status_changed", Step.HEADER: "header_changed"}
 _FOR_A_HABIT = 3
 
 
@@ -46,12 +48,13 @@ class Judge:
     runs: tuple[Recording, Recording]
     walk: Callable[[Call, Call], Walker]
     from_first_run: bool
+    broken_times: Broken
 
     def endpoint(self, sides: tuple[list[Call], list[Call]], pairs: list[Pair], control: Control | None) -> Judgement:
         judgement = Judgement()
         suspects: list[Difference] = []
         for pair in pairs:
-            self._changes(pair, control, judgement, suspects)
+            suspects += self._changes(pair, control, judgement)
             for shape in pair.walker.shapes:
                 self._shape(shape, pair, judgement, suspects)
             if not self.options.raw:
@@ -64,45 +67,71 @@ class Judge:
                 judgement.differences.append(suspect)
         return judgement
 
-    def _changes(self, pair: Pair, control: Control | None, judgement: Judgement, suspects: list[Difference]) -> None:
-        evidence, pinning = self.evidence, control if self.from_first_run else None
-        certain = evidence.certain if not (pinning or self.options.raw) else ()
-        plain_ids: list[Field] = []
-        clipped: list[Difference] = []
+    def _changes(self, pair: Pair, control: Control | None, judgement: Judgement) -> list[Difference]:
+        """The unequal values that no check explains."""
+        pinning = control if self.from_first_run else None
+        changes = pair.walker.changes if pinning or self.options.raw else self._without_plain_ids(pair, judgement)
         doubted: list[Difference] = []
+        clipped: list[Difference] = []
         ticking: set[At] = set()
-        for at, x, y, place in pair.walker.changes:
-            if type(x) is str and x in certain and evidence.partners[x] == y and not at.rules:
-                both = evidence.on_both_sides
-                if evidence.backward[y] == x and not (both and (x in both or y in both)):
-                    plain_ids.append(at)  # by far the most common difference, settled without the general route
-                    continue
-            outcome = self._value(x, y, Spot(at, pair, evidence, self.runs))
-            if (
-                isinstance(outcome, Outcome)
-                and outcome.name in ("id", "token")
-                and pinning
-                and pinning.pins(at, x, y, pair)
-            ):
-                outcome = Outcome("value_changed", exact=True)
-            if isinstance(outcome, Rule) or outcome.is_noise:
-                judgement.filter(at, outcome if isinstance(outcome, Rule) else outcome.name)
-                if type(x) is str and ("." in x) != ("." in y) and times.readings(x):
-                    clipped.append(Difference("format_changed", at, x, y, place, pair))
+        for at, x, y, place in changes:
+            spot = Spot(at, pair, self.evidence, self.runs)
+            outcome = self._value(x, y, spot)
+            if isinstance(outcome, Rule):
+                judgement.filter(at, outcome)
+            elif difference := self._difference(outcome, x, y, place, spot, pinning):
+                doubted.append(difference)
+            else:
+                judgement.filter(at, outcome.name)
                 if outcome is clock.CLOCK:
                     ticking.add(place)
-            else:
-                doubted.append(_difference(outcome, at, x, y, place, pair))
+                if type(x) is str and ("." in x) != ("." in y) and times.readings(x):
+                    clipped.append(Difference("format_changed", at, x, y, place, pair))
+        suspects = []
         for one in doubted:
             if not one.field.exact and clock.is_fraction(one, ticking):
                 judgement.filter(one.field, "clock")
             else:
                 suspects.append(one)
-        for at, count in Counter(plain_ids).items() if plain_ids else ():
+        # One time without a fraction may be a round second.
+        return suspects + clipped if len({one.before for one in clipped}) >= _FOR_A_HABIT else suspects
+
+    def _without_plain_ids(self, pair: Pair, judgement: Judgement) -> list[Change]:
+        """UUIDs that answer to each other are by far the most common difference, and skip the general route."""
+        evidence = self.evidence
+        certain, partners, backward = evidence.certain, evidence.partners, evidence.backward
+        doubtful = evidence.on_both_sides | evidence.crossed if certain else ()
+        plain: list[Field] = []
+        others: list[Change] = []
+        for change in pair.walker.changes:
+            at, x, y, _ = change
+            tied = type(x) is str and x in certain and partners[x] == y and backward[y] == x
+            if tied and not at.rules and not (doubtful and (x in doubtful or y in doubtful)):
+                plain.append(at)
+            else:
+                others.append(change)
+        for at, count in Counter(plain).items() if plain else ():
             judgement.noise[at, "token" if at.name.opaque else "id"] += count
             at.moves = True
-        if len({one.before for one in clipped}) >= _FOR_A_HABIT:  # one time without a fraction may be a round second
-            suspects += [one for one in clipped if not one.field.loose]
+        return others
+
+    def _difference(
+        self, outcome: Outcome, x: Any, y: Any, place: At, spot: Spot, pinning: Control | None
+    ) -> Difference | None:
+        """None for noise, unless the rest of the test or a control shows that it is none."""
+        at, pair = spot.field, spot.pair
+        wanted = None if at.exact or type(x) is not type(y) else echo.expected(x, spot)
+        cause = self.broken_times.get((pair, place), "") if self.broken_times else ""
+        if outcome is clock.CLOCK and (cause or (wanted and echo.is_another_time(wanted, x, y, spot))):
+            outcome = values.UNEXPLAINED
+        elif outcome.name in ("id", "token") and pinning and pinning.pins(x, y, spot):
+            outcome = Outcome("value_changed", exact=True)
+        if outcome.is_noise:
+            return None
+        kind = _OUTSIDE_BODY.get(at.steps[0], outcome.name) if at.steps else outcome.name
+        if kind != "value_changed":
+            cause = ""
+        return Difference(kind, at, x, y, place, pair, outcome.notice, outcome.exact, outcome.score, cause, wanted)
 
     def _value(self, x: Any, y: Any, spot: Spot) -> Outcome | Rule:
         at = spot.field
@@ -151,9 +180,3 @@ class Judge:
         if control and control.frees(suspect):
             return "control"
         return "varies" if repeats and repeats.explains(suspect) else None
-
-
-def _difference(outcome: Outcome, at: Field, x: Any, y: Any, place: At, pair: Pair) -> Difference:
-    outside: dict[object, str] = {Step.STATUS: "status_changed", Step.HEADER: "header_changed"}
-    kind = outside.get(at.steps[0], outcome.name) if at.steps else outcome.name
-    return Difference(kind, at, x, y, place, pair, outcome.notice, outcome.exact, outcome.score)

@@ -38,6 +38,7 @@ def keeps_format(x: Any, y: Any) -> bool:
         return True
     left, right = ({(stamp.spelling, stamp.zone) for stamp in times.readings(side)} for side in (x, y))
     same_sort = ids.sort_of(x) == ids.sort_of(y) or ids.same_generator(x, y, evidence=True)
+    same_sort = same_sort and bool(times.measured(x)) == bool(times.measured(y))
     return bool(x) == bool(y) and same_sort and (left == right or not left.isdisjoint(right))
 
 

@@ -42,6 +42,15 @@ def place_of(at: At) -> tuple[str | int, ...]:
     return tuple(reversed(steps))
 
 
+def value_at(body: Any, at: At) -> Any:
+    """What the earlier side's body holds there. ABSENT for a place inside a string."""
+    for step in place_of(at):
+        if type(body) not in (dict, list):
+            return ABSENT
+        body = body[step]
+    return body
+
+
 class Walker:
     """Collects the differences of one pair of responses."""
 

@@ -1,0 +1,121 @@
+"""Pairs one read that a test made again and again, where how often is a matter of timing."""
+
+import re
+from collections.abc import Hashable
+from itertools import groupby, zip_longest
+from typing import Any, Protocol
+
+from flagdiff.comparison.pairing.call import Call
+from flagdiff.comparison.pairing.result import Pairing, in_turn
+from flagdiff.comparison.sequence import in_order
+
+_STATE_KEY = re.compile(r"(job|task)?_?(status|state|phase)", re.IGNORECASE)
+_STAGES = {
+    **dict.fromkeys(("pending", "queued", "enqueued", "waiting", "scheduled", "accepted", "submitted"), "not begun"),
+    **dict.fromkeys(("processing", "running", "inprogress", "started", "starting", "working"), "under way"),
+    **dict.fromkeys(("building", "creating", "provisioning", "executing", "generating", "indexing"), "under way"),
+}
+
+
+class Answer(Protocol):
+    def __call__(self, call: Call, /, *, numbers: bool = True) -> Hashable:
+        """Equal for responses that differ in nothing but what looks like noise, or with `numbers` off, a number."""
+
+
+def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
+    """The rounds that only waited for a job compare where both sides saw the same stage of it."""
+    stages_a, stages_b = list(map(_stage, left)), list(map(_stage, right))
+    if stages_a == stages_b:
+        return in_turn(left, right)
+    waits_a, waits_b = _waits(left, stages_a), _waits(right, stages_b)
+    ends_a, ends_b = list(waits_a), list(waits_b)
+    if len(ends_a) == len(ends_b) or len(_distinct(ends_a, answer)) == len(_distinct(ends_b, answer)):
+        found = _paired(ends_a, ends_b, answer)
+        found.pairs += [
+            (a, b)
+            for end_a, end_b in found.pairs
+            for stage, a in waits_a[end_a].items()
+            if (b := waits_b[end_b].get(stage)) and not _in_numbers_only(a, b, answer)
+        ]
+    else:  # one side has an answer that is no wait, and it must not pass for one
+        found = _paired(left, right, answer)
+    found.repeats = len(left) + len(right) - 2 * len(found.pairs) - len(found.gone) - len(found.new)
+    return found
+
+
+def _waits(calls: list[Call], stages: list[str | None]) -> dict[Call, dict[str, Call]]:
+    """The answers that the test acted on, each with the first round of every stage that it waited through."""
+    waits: dict[Call, dict[str, Call]] = {}
+    rounds: dict[str, Call] = {}
+    for call, stage, then in zip_longest(calls, stages, calls[1:]):
+        if stage and then and then.writes_before == call.writes_before:
+            rounds.setdefault(stage, call)
+        else:
+            waits[call], rounds = rounds, {}
+    return waits
+
+
+def _stage(call: Call) -> str | None:
+    return _stage_in(call.response(), 3) or ("under way" if call.exchange.status == 202 else None)
+
+
+def _stage_in(value: Any, depth: int) -> str | None:
+    """The outermost state decides: a finished job may hold an order that is pending."""
+    if type(value) is not dict or not depth:
+        return None
+    states = [inner for key, inner in value.items() if type(inner) is str and _STATE_KEY.fullmatch(key)]
+    if states and states != ["ok"]:
+        return _STAGES.get(re.sub(r"[\W_]", "", states[0].lower()))
+    return next(filter(None, (_stage_in(inner, depth - 1) for inner in value.values())), None)
+
+
+def _in_numbers_only(a: Call, b: Call, answer: Answer) -> bool:
+    return answer(a) != answer(b) and answer(a, numbers=False) == answer(b, numbers=False)
+
+
+def _distinct(calls: list[Call], answer: Answer) -> list[Hashable]:
+    return [said for said, _ in groupby(map(answer, calls))]
+
+
+def _paired(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
+    """Where the sides differ in their numbers of calls, equal answers in a row count once."""
+    if len(left) == len(right):
+        return in_turn(left, right)
+    answers = {call: answer(call) for call in (*left, *right)}
+    a, b = ([next(same) for _, same in groupby(side, answers.get)] for side in (left, right))
+    if _same_course(a, b, answer):
+        found = in_turn(a[-1:], b[-1:])
+    elif len(a) == len(b):
+        found = in_turn(a, b)
+    elif _joined_late(a, b, answers) or _joined_late(b, a, answers):
+        rounds = min(len(a), len(b))
+        found = in_turn(a[-rounds:], b[-rounds:])
+    else:
+        matched = dict(in_order([answers[call] for call in a], [answers[call] for call in b]))
+        taken = set(matched.values())
+        found = in_turn(
+            [x for i, x in enumerate(a) if i not in matched], [y for j, y in enumerate(b) if j not in taken]
+        )
+        found.pairs += [(a[i], b[j]) for i, j in matched.items()]
+    return found
+
+
+def _same_course(a: list[Call], b: list[Call], answer: Answer) -> bool:
+    """Both sides wait in one state, with only a number moving, until that state ends. Then only the ends compare."""
+    if (
+        len(a) == len(b)
+        or min(len(a), len(b)) < 2
+        or any(side[0].writes_before != side[-1].writes_before for side in (a, b))
+    ):
+        return False
+    waiting = {answer(call, numbers=False) for call in (*a[:-1], *b[:-1])}
+    return len(waiting) == 1 and all(answer(side[-1], numbers=False) not in waiting for side in (a, b))
+
+
+def _joined_late(longer: list[Call], shorter: list[Call], answers: dict[Call, Hashable]) -> bool:
+    """The quicker side missed the first rounds of a poll, and saw the same from there on."""
+    if (early := len(longer) - len(shorter)) <= 0:
+        return False
+    return [answers[call] for call in longer[early:]] == [answers[call] for call in shorter] and all(
+        call.exchange.status < 400 and call.writes_before == longer[early].writes_before for call in longer[:early]
+    )

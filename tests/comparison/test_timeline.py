@@ -1,0 +1,85 @@
+"""Times that each follow the clock, and are wrong beside one another or beside what the test sent."""
+
+from datetime import timedelta
+
+import pytest
+from support import SIDES, blocking, call, compare
+
+ID = {"off": "0b6f1c52-7a1e-4c55-9d0a-1e2f3a4b5c6d", "on": "e97b6c5d-4e3f-4a2b-8c1d-0e9f8a7b6c5e"}
+
+
+def at(side, seconds):
+    return (SIDES[side][0] + timedelta(seconds=seconds)).isoformat()
+
+
+def causes(report):
+    return [(finding.field, finding.cause) for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("lifetime", "found"), [(900, []), (900.4, []), (907, []), (930, [("expiresAt", "lifetime 15 min → 930 s")])]
+)
+def test_a_lifetime_is_exact(tmp_path, lifetime, found):
+    off, on = ({"createdAt": at(side, 0), "expiresAt": at(side, s)} for side, s in (("off", 900), ("on", lifetime)))
+    assert causes(compare(tmp_path, off, on)) == found
+
+
+def edited(side, created, updated, first=0.25):
+    def note(created, updated):
+        return {"id": ID[side], "createdAt": at(side, created), "updatedAt": at(side, updated)}
+
+    return [call("POST /notes", note(first, first)), call(f"PATCH /notes/{ID[side]}", note(created, updated))]
+
+
+@pytest.mark.parametrize(
+    ("created", "updated", "found"),
+    [
+        (0.25, 1.75, []),
+        (0.25, 0.25, [("updatedAt", "no longer moves on an update")]),
+        (1.75, 1.75, [("createdAt", "no longer stays the same")]),
+    ],
+)
+def test_an_update_moves_one_time_and_keeps_the_other(tmp_path, created, updated, found):
+    assert causes(compare(tmp_path, edited("off", 0.25, 1.5), edited("on", created, updated))) == found
+
+
+def test_whole_seconds_may_stand_still_by_chance(tmp_path):
+    assert blocking(compare(tmp_path, edited("off", 0, 1, first=0), edited("on", 0, 0, first=0))) == []
+
+
+@pytest.mark.parametrize(
+    ("fraction", "returned", "is_found"), [(0.415, 0.415, False), (0.415, 0.9, True), (0, 1, False)]
+)
+def test_a_time_that_the_test_sent_must_come_back(tmp_path, fraction, returned, is_found):
+    off, on = (
+        [call("POST /orders", {"placed": at(side, back)}, send={"placed": at(side, fraction)})]
+        for side, back in (("off", fraction), ("on", returned))
+    )
+    assert causes(compare(tmp_path, off, on)) == [("placed", "not what the test sent")] * is_found
+
+
+def test_a_broken_echo_keeps_its_id_whatever_was_made_up(tmp_path):
+    def finding(old, new, error):
+        off, on = ([call("POST /a", {"n": n + by}, send={"n": n})] for n, by in ((old, 0), (new, error)))
+        return compare(tmp_path, off, on).findings[0]
+
+    assert finding(355, 87, 1).cause == "not what the test sent: off by +1"
+    assert finding(355, 87, 1).id == finding(737, 123, 1).id != finding(737, 123, 5).id
+
+
+def test_a_shift_of_a_time_that_follows_the_clock_is_named(tmp_path):
+    off, on = ({"due": at(side, 14 * 86400 + late)} for side, late in (("off", 0), ("on", 3607)))
+    assert causes(compare(tmp_path, off, on)) == [("due", "shifted forward by an hour")]
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "found"),
+    [
+        ("PT0.026388949S", "PT0.008928112S", []),
+        ("PT0.026388949S", "0.008928112", ["duration format_changed"]),
+        ("PT15.5S", "PT16.5S", ["duration value_changed"]),
+        ("20260512-140000549", "20260512-142500738", []),
+    ],
+)
+def test_a_jobs_measured_time(tmp_path, off, on, found):
+    assert blocking(compare(tmp_path, {"duration": off}, {"duration": on})) == found
