@@ -70,7 +70,7 @@ def sides(finding: Finding) -> tuple[str, str]:
     """Before and after, as short texts."""
     kind = finding.kind
     if kind == "slower":
-        return f"{finding.before:g} ms", f"{finding.after:g} ms"
+        return f"{finding.before} ms".replace(".0 ", " "), f"{finding.after} ms".replace(".0 ", " ")
     if kind.startswith("endpoint_") and isinstance(finding.before, int) and isinstance(finding.after, int):
         return count(finding.before, "call"), count(finding.after, "call")
     if type(finding.before) is type(finding.after) is str:
