@@ -124,7 +124,7 @@ def test_an_entry_holds_through_its_last_day(tmp_path, baseline):
         decide(baselines.apply(report, load_baseline(baseline), day)) for day in (last, date(2199, 2, 1))
     )
     assert (states(on_the_day), states(later)) == (("pass", 0, 1, 0), ("fail", 1, 0, 0))
-    assert "accepted until 2199-01-31" in flagdiff.format_report(later)
+    assert "expired after 2199-01-31" in flagdiff.format_report(later)
 
 
 @pytest.mark.parametrize(
@@ -179,3 +179,11 @@ def test_what_a_rule_now_hides_is_not_fixed(tmp_path, baseline):
     rule = '[[rule]]\nfield = "n"\nignore = true'
     assert states(compare(tmp_path, {"n": 1}, {"n": 2}, baseline=baseline, config=rule)) == ("pass", 0, 0, 0)
     assert states(compare(tmp_path, {"n": 1}, {"n": 1}, baseline=baseline, config=rule)) == ("pass", 0, 0, 1)
+
+
+def test_a_report_without_a_verdict_is_not_accepted_wholesale(tmp_path, baseline):
+    report = compare(tmp_path, [call("GET /a", {})], [call("GET /b", {})])
+    assert "flagdiff accept" not in flagdiff.format_report(report)
+    with pytest.raises(flagdiff.FlagdiffError, match="has no verdict"):
+        flagdiff.accept(report, baseline=baseline, reason="r")
+    assert flagdiff.accept(report, [report.findings[0].id], baseline=baseline, reason="r") == (1, 0)

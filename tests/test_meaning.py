@@ -22,7 +22,7 @@ def judged(tmp_path, text, **options):
     [
         ("Your order has shipped, and it will arrive in three days.", "meaning"),
         ("The parcel is on its way and should reach you within 3 days.", "divergent"),
-        ("Your order has not been shipped and will arrive in 3 days.", "divergent"),
+        ("Your order has not been shipped and will arrive in 3 days.", "mismatch"),
         ("Your order has been shipped and will arrive in 8 days.", "mismatch"),
         ("Your order has been shipped and will arrive in five days.", "mismatch"),
         ("Penguins huddle in groups of 3 to keep warm.", "mismatch"),

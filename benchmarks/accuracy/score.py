@@ -22,6 +22,7 @@ from flagdiff.model.exchange import Recording
 from flagdiff.model.settings import Settings
 from flagdiff.model.values import ABSENT, Place, leaves
 from flagdiff.pipeline import runs
+from flagdiff.pipeline.sources import sources_of
 from flagdiff.pipeline.workers import Context, Workers
 from flagdiff.readers.files import Store
 
@@ -32,7 +33,7 @@ CHANGES = ("steady value changed", "moving value emptied or retyped", "field rem
 def tests_of(server: Path) -> Iterator[tuple[str, list[Recording]]]:
     with Workers(OPTIONS, 1) as workers:
         _, jobs = runs.survey(
-            runs.sources_of([server / "a", server / "b"]), OPTIONS.settings.limits, workers, lambda *_: None
+            sources_of([server / "a", server / "b"]), OPTIONS.settings.limits, workers, lambda *_: None
         )
     context = Context(Store(OPTIONS.settings.limits), OPTIONS)
     for job in jobs:

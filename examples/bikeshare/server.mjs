@@ -1,4 +1,4 @@
-// A bike-share API in the middle of a move from a document store to SQL. NEW_BACKEND=1 serves from the new one.
+// A bike-share API in the middle of a move from a document store to SQL. NEW_BACKEND=1 or on serves from the new one.
 import { createHmac, randomBytes, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -29,7 +29,7 @@ const newBackend = {
   total: (lineCents) => sum(lineCents.map(withVat)) / 100,
 };
 
-const backend = process.env.NEW_BACKEND === '1' ? newBackend : oldBackend;
+const backend = ['1', 'on'].includes(process.env.NEW_BACKEND) ? newBackend : oldBackend;
 
 const rider = { id: randomUUID(), email: 'mara@example.com', name: 'Mara Lindqvist' };
 const stations = [

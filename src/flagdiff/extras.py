@@ -12,5 +12,5 @@ def needs(extra: str, feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        remedy = f'in a clone of flagdiff, run: pip install ".[{extra}]"'
+        remedy = f'install flagdiff again with it, as in a clone: pip install ".[{extra}]"'
         raise FlagdiffError(f"{feature} needs the {extra} extra ({error.name} is missing); {remedy}") from None

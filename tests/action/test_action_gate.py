@@ -105,7 +105,7 @@ def test_a_missing_artifact_replaces_an_earlier_pass_everywhere(job):
     result = job.run(fail_on="never", commit_status="true")
     assert result.code == 2
     assert 'on-artifact: the run has no artifact "on" (it has off); see whether the job' in result.said("error")
-    assert job.comment.startswith("### ⚠️ flagdiff no verdict: nothing was compared")
+    assert job.comment.startswith("### ⚠️ flagdiff has no verdict: nothing was compared")
     assert "no artifact" in result.summary
     assert result.outputs == {
         "verdict": "error",

@@ -310,3 +310,22 @@ def test_urls_may_use_another_number_than_the_id(tmp_path):
         for issue in ({"id": 1, "number": 1}, {"id": 5001, "number": 1})
     )
     assert blocking(compare(tmp_path, off, on)) == []
+
+
+@pytest.mark.parametrize(
+    ("off", "on"),
+    [
+        (4711, 0),
+        (4711, -1),
+        ("4711", "NaN"),
+        ("ord_8f3Kq2j9xLm4", "[object Object]"),
+        ("ord_8f3Kq2j9xLm4", "4711"),
+        ("ORD-1001", "ORD-undefined"),
+        ("confirmed", "failed"),
+    ],
+)
+def test_a_write_that_hands_out_a_broken_id(tmp_path, off, on):
+    off, on = (
+        [call("POST /orders", {"id": made}, status=201, headers={"Location": f"/orders/{made}"})] for made in (off, on)
+    )
+    assert sorted(finding.field for finding in compare(tmp_path, off, on).findings) == [":header.location", "id"]

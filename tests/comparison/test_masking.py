@@ -1,5 +1,6 @@
 """Credentials reach no output, and a cURL command is what was sent."""
 
+import base64
 import json
 import shlex
 import subprocess
@@ -68,7 +69,7 @@ def test_a_credential_is_known_by_its_look(tmp_path, secret):
 
 def test_a_changed_secret_is_a_finding_that_tells_nothing_of_it(tmp_path):
     one, two = (compare(tmp_path, {"pin": 1234}, {"pin": pin}).findings[0] for pin in (1235, 4321))
-    assert (one.before, one.after, one.cause, one.id) == ("<masked>", "<masked>", "secret changed", two.id)
+    assert (one.before, one.after, one.cause, one.id) == ("<masked>", "<masked>", "masked value changed", two.id)
     assert "tolerance" not in one.rule
 
 
@@ -117,3 +118,22 @@ def test_the_password_password_blanks_no_prose(tmp_path):
     off, on = ([call("POST /login", {"hint": hint}, send={"password": "password"})] for hint in ("bad password", "no"))
     (finding,) = compare(tmp_path, off, on).findings
     assert (finding.before, '"password":"<masked>"' in finding.before_call.curl) == ("bad password", True)
+
+
+PLAIN_KEY = "Zq8vN3xKp7Lm2Wd9"
+BASIC = {"Authorization": "Basic " + base64.b64encode(f"bob:{PLAIN_KEY}".encode()).decode()}
+
+
+@pytest.mark.parametrize(
+    "flow",
+    [
+        lambda n: [call(f"GET https://{PLAIN_KEY}@api.example/a", {"n": n})],
+        lambda n: [call(f"GET /a?key={PLAIN_KEY}", {"n": n, "args": {"key": PLAIN_KEY}})],
+        lambda n: [call(body={"n": n, "note": f"bad login {PLAIN_KEY}"}, send_headers=BASIC)],
+        lambda n: [call("POST /keys", {"apiKey": PLAIN_KEY}), call(body={"n": n, "note": f"made {PLAIN_KEY}"})],
+        lambda n: [call(body={"n": n, "fields": [{"name": "pin", "value": 482913}]})],
+    ],
+)
+def test_a_credential_is_masked_wherever_it_turns_up_again(tmp_path, flow):
+    text = flagdiff.format_report(compare(tmp_path, flow(1), flow(2)), "json")
+    assert ("<masked>" in text, PLAIN_KEY in text, "482913" in text) == (True, False, False)

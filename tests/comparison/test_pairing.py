@@ -200,3 +200,18 @@ def test_a_state_that_the_test_acted_on_is_no_wait(tmp_path):
     for calls in (off, on):
         calls.insert(1, call("POST /jobs/1/start", status=204))
     assert blocking(compare(tmp_path, off, on)) == ["status value_changed"]
+
+
+@pytest.mark.parametrize(("key", "found"), [("progress", []), ("total", ["total value_changed"])])
+def test_only_progress_may_differ_within_a_stage(tmp_path, key, found):
+    off, on = (
+        [call(body={"status": "running", key: number})] * rounds + [call(body={"status": "done"})]
+        for number, rounds in ((10, 1), (40, 2))
+    )
+    assert blocking(compare(tmp_path, off, on)) == found
+
+
+@pytest.mark.parametrize("early", [{"status": "ready", "total": None}, {"error": "boom"}, {"status": "failed"}])
+def test_a_wrong_early_answer_is_no_wait(tmp_path, early):
+    ready = call(body={"status": "ready", "total": 10})
+    assert blocking(compare(tmp_path, [ready], [call(body=early), ready])) == ["- endpoint_new"]

@@ -3,6 +3,8 @@
 import pytest
 from support import LOST, blocking, call, compare, noise
 
+import flagdiff
+
 
 def rule(**keys):
     return "[[rule]]\n" + "".join(
@@ -147,3 +149,24 @@ def test_min_compared(tmp_path):
     assert compare(tmp_path, calls, calls, config="min_compared = 0.5").verdict == "pass"
     assert compare(tmp_path, calls, [call("GET /a", {"v": 2}), calls[1]]).verdict == "fail"
     assert compare(tmp_path, calls[1:], calls[1:], config="min_compared = 0").verdict == "error"
+
+
+def test_an_exclusion_that_matches_nothing_warns(tmp_path):
+    config = '[[exclude]]\npath = "/nope"\n[[exclude]]\npath = "/beacon"'
+    calls = [call(body={}), call("POST /beacon")]
+    report = compare(tmp_path, calls, calls, config=config)
+    assert report.warnings == ['a rule matched nothing: exclude path = "/nope"']
+    assert [use.hidden for use in report.comparisons[0].rules] == [0, 2]
+
+
+def test_a_value_that_differs_between_any_two_runs_is_no_proof_of_the_flag(tmp_path):
+    off, on = ({"at": at} for at in ("2026-05-12T14:00:00Z", "2026-05-12T14:25:00Z"))
+    assert compare(tmp_path, off, on, config='[flag]\nfield = "at"').verdict == "error"
+
+
+@pytest.mark.parametrize(
+    ("config", "hint"), [('[rule]\nfield = "a"', r"\[\[rule\]\]"), ('paths = ["/users/:name"]', "in braces")]
+)
+def test_a_common_slip_gets_its_remedy(tmp_path, config, hint):
+    with pytest.raises(flagdiff.FlagdiffError, match=hint):
+        compare(tmp_path, {}, {}, config=config)

@@ -188,4 +188,4 @@ def test_version_1_still_opens(tmp_path):
     assert [(run.label, run.head.version) for run in project.runs()] == [("off", 1), ("on", 1)]
     stored, (entry, again) = project.report(1), project.compare()
     assert (entry.number, entry.known, blocking(again)) == (2, 1, blocking(stored))
-    assert again.runs == stored.runs
+    assert [(run.digest, run.exchanges) for run in again.runs] == [(run.digest, run.exchanges) for run in stored.runs]

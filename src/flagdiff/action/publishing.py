@@ -12,7 +12,6 @@ from flagdiff.github.api import Api, GitHubError
 from flagdiff.model.report import Report
 from flagdiff.render import formats, markdown, terminal, wording
 from flagdiff.render.markdown import Page
-from flagdiff.storage.files import write_atomically
 
 _STATES = {"pass": "success", "fail": "failure", "error": "error"}
 _FORKS = "A fork's or Dependabot's run cannot write whatever its permissions; comment from a `workflow_run` workflow."
@@ -29,8 +28,7 @@ def write_files(report: Report, page: Page, out: Path) -> None:
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     text = markdown.render(report, page)
     try:
-        formats.write_report_files(report, out, page.baseline_path)
-        write_atomically(out / "report.md", text)
+        formats.write_report_files(report, out, page.baseline_path, markdown=text)
     finally:
         runner.hand_over([*made, *(out / name for name in formats.FILES)], Path.cwd())
 
@@ -41,8 +39,7 @@ def outputs_of(report: Report, page: Page) -> dict[str, object]:
     counts: dict[str, object] = dict.fromkeys(("new", "known", "fixed", "match-percent"), "")
     if report.verdict != "error":
         counts = {name: sum(getattr(summary, name) for summary in summaries) for name in ("new", "known", "fixed")}
-        matching, endpoints = sum(one.match for one in summaries), sum(one.endpoints for one in summaries)
-        counts["match-percent"] = f"{matching * 1000 // max(endpoints, 1) / 10:g}"
+        counts["match-percent"] = wording.percent_matching(*report.comparisons)
     written = report.comparisons and Path(page.report_path).is_file()
     return {"verdict": report.verdict, **counts, "report": page.report_path if written else ""}
 

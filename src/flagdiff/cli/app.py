@@ -31,7 +31,6 @@ def _options(
     pass
 
 
-@app.command(hidden=True)
 def action() -> None:
     """Run as the GitHub Action, from INPUT_* variables."""
     from flagdiff.action.main import main
@@ -45,6 +44,7 @@ app.command()(gate.merge)
 app.command()(drift.drift)
 app.command()(gate.response_diff)
 app.command()(gate.schema)
+app.command()(action)
 app.command()(ui.ui)
 app.command()(mcp.mcp)
 app.add_typer(project.app, name="project")

@@ -30,23 +30,26 @@ def drift(
     jobs: options.Jobs = None,
 ) -> None:
     """List every field that moves between runs, without judging it."""
+    from flagdiff.model.settings import Settings
     from flagdiff.pipeline import drifting, workers
     from flagdiff.render.escape import printable
     from flagdiff.render.wording import count
     from flagdiff.storage import files, reports, settings, suggestions
 
+    named = options.or_default(config, settings.DEFAULT)
+    chosen = settings.load(named) if named else Settings()
     with console.Progress() as progress:
         found = drifting.drift(
             *source,
             sensitivity=sensitivity,
-            config=options.or_default(config, settings.DEFAULT),
+            config=chosen,
             include_chaos_affected=include_chaos_affected,
             jobs=jobs or workers.all_cores(),
             progress=progress,
         )
     done = []
-    if write_rules:  # of the headers, a comparison looks at few; rules for the others would be dead
-        rules = [one.rule for one in found.recommendations if one.rule and not one.field.startswith(":header")]
+    if write_rules:
+        rules = [one.rule for one in found.recommendations if one.rule and not suggestions.is_dead(one, chosen)]
         done.append(f"{write_rules}: added {count(suggestions.add_rules(write_rules, rules), 'rule')}; review them")
     if write_blueprint:
         transforms = [one.transform for one in found.recommendations if one.transform]

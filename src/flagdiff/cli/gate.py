@@ -11,20 +11,21 @@ from flagdiff.cli import console, options
 
 def compare(
     runs: Annotated[
-        list[str], Argument(metavar="RUN", help="Two or more, each PATH or LABEL=PATH: a file, a folder or a zip.")
+        list[str],
+        Argument(
+            metavar="RUN", help="Two or more, flag off first. Each is PATH or LABEL=PATH: a file, a folder or a zip."
+        ),
     ],
     control: Annotated[
         list[str] | None,
-        Option(
-            metavar="RUN", help="Another recording of the first run's world: shows what moves by itself. Repeatable."
-        ),
+        Option(metavar="RUN", help="A second recording with the flag off: shows what moves by itself. Repeatable."),
     ] = None,
     baseline: options.Baseline = None,
     config: options.Config = None,
     format: options.Format = "pretty",
     out: options.Out = None,
     fail_on: options.FailOn = "new",
-    raw: Annotated[bool, Option("--raw", help="No noise filter, no tolerance, every header.")] = False,
+    raw: options.Raw = False,
     include_chaos_affected: options.Chaos = False,
     semantic: options.Semantic = False,
     jobs: options.Jobs = None,
@@ -61,7 +62,9 @@ def accept(
     ] = None,
     any_value: Annotated[bool, Option("--any-value", help="Accept the field whatever its values.")] = False,
     any_test: Annotated[bool, Option("--any-test", help="Accept it in whichever test calls that path.")] = False,
-    prune: Annotated[bool, Option("--prune", help="Drop fixed entries. With no --reason, do only that.")] = False,
+    prune: Annotated[
+        bool, Option("--prune", help="Also drop fixed entries. With no --reason, accept nothing.")
+    ] = False,
 ) -> None:
     """Put a report's findings into the baseline."""
     from flagdiff.pipeline import api

@@ -18,6 +18,7 @@ Out = Annotated[
     Path | None, Option(metavar="DIR", help="Also write report.json, report.md, report.html and junit.xml.")
 ]
 FailOn = Annotated[Literal["new", "any", "never"], Option(help="Which blocking findings fail the gate.")]
+Raw = Annotated[bool, Option("--raw", help="No noise filter, no tolerance, every header.")]
 Chaos = Annotated[bool, Option("--include-chaos-affected", help="Take in responses that proxymock's chaos touched.")]
 Semantic = Annotated[bool, Option("--semantic", help="Compare prose by meaning, with a local embedding model.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. Default: one for each core.")]

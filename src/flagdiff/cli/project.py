@@ -55,7 +55,7 @@ def capture(
     home: Home = None,
 ) -> None:
     """Store recordings, without their credentials. A label that is captured again is replaced whole."""
-    from flagdiff.pipeline.runs import sources_of
+    from flagdiff.pipeline.sources import sources_of
     from flagdiff.projects import layout
     from flagdiff.render.wording import count
 
@@ -80,12 +80,12 @@ def compare(
         Argument(metavar="LABEL", help="Default: all but the controls, in the order of their first capture."),
     ] = None,
     control: Annotated[
-        list[str] | None, Option(metavar="LABEL", help="Another recording of the first run's world. Repeatable.")
+        list[str] | None, Option(metavar="LABEL", help="A second recording with the flag off. Repeatable.")
     ] = None,
     format: options.Format = "pretty",
     out: options.Out = None,
     fail_on: options.FailOn = "new",
-    raw: Annotated[bool, Option("--raw", help="No noise filter, no tolerance, every header.")] = False,
+    raw: options.Raw = False,
     include_chaos_affected: options.Chaos = False,
     semantic: options.Semantic = False,
     jobs: options.Jobs = None,

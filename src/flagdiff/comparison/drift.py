@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from flagdiff.comparison.findings import identity, shown
+from flagdiff.comparison.findings.masks import Masks
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.study import Study
 from flagdiff.model import fields, rule_text
@@ -54,7 +55,7 @@ class DriftTally:
 
     def add(self, study: Study, labels: tuple[str, str]) -> None:
         """The study must be raw, so that nothing in it is filtered."""
-        masks = shown.Masks(study)
+        masks = Masks(study.calls, study.options.settings.mask)
         for endpoint in study.endpoints:
             self.unpaired += len(endpoint.pairing.gone) + len(endpoint.pairing.new)
             route = endpoint.key.method, shown.path(endpoint.key.path, study.options.settings.mask)
@@ -70,7 +71,7 @@ class DriftTally:
         route: tuple[str, str],
         test: str,
         labels: tuple[str, str],
-        masks: shown.Masks,
+        masks: Masks,
     ) -> None:
         mask = cache(partial(masks.showing, (pair.before, pair.after)))  # few pairs give a sample
         sources = f"{labels[0]}:{pair.before.exchange.source}", f"{labels[1]}:{pair.after.exchange.source}"

@@ -7,40 +7,42 @@ from itertools import islice
 from typing import Any
 
 from flagdiff.comparison.noise import elsewhere
-from flagdiff.comparison.noise.evidence import Both, Origin, Origins
+from flagdiff.comparison.noise.evidence import Both, Lent, Provenance
 from flagdiff.comparison.study import EndpointStudy, Study
 from flagdiff.comparison.walk.walker import value_at
+from flagdiff.model.kinds import OF_CONTENT
 from flagdiff.model.values import leaves, spelled
-from flagdiff.shapes.names import name_of
+from flagdiff.shapes.ids import could_answer
+from flagdiff.shapes.names import own_id_key
 
 Label = tuple[str, str, str]  # a key that names an entity, and its made-up value on each side
 
-_MAY_BE_SETTLED = {"value_changed", "magnitude", "reference_changed", "header_changed", "item_added", "item_removed"}
+_MAY_BE_SETTLED = OF_CONTENT | {"item_added", "item_removed"}
 _RUN_MADE = ("echo", "id", "clock", "token")
 _WORDS, _JOINED_WORDS = re.compile(r"[^\W_]+"), re.compile(r"[\w-]+")
 _TELLS_BY_ITSELF = 20  # characters, from which an id needs no evidence
-_LONGEST, _MOST_LEAVES, _MOST_DOUBTS = 500, 200, 20_000
+_LONGEST, _MOST_LEAVES = 500, 200
 
 
 class Ledger:
     """For one pair of runs: the values that some tests made up, created or requested, and those they doubt."""
 
     def __init__(self) -> None:
-        self._origins: dict[str, dict[str, Origin]] = defaultdict(dict)
+        self._known: dict[str, dict[str, Provenance]] = defaultdict(dict)
         self._labelled: dict[Label, dict[Both, frozenset[str]]] = defaultdict(dict)  # the ids beside it, and of what
         self.seeded: dict[str, set[str]] = {}  # as in Elsewhere
         self.doubts: dict[str, tuple[set[str], set[str]]] = {}  # by test
 
     def add(self, study: Study) -> None:
-        for both, origin in _origins(study):
-            self._note(both, origin)
+        for both, provenance in _provenances(study):
+            self._note(both, provenance)
         before: set[str] = set()
         after: set[str] = set()
         for endpoint in study.endpoints:
             for label, both, entities in _labelled_ids(endpoint):
                 self._labelled[label][both] = self._labelled[label].get(both, entities) | entities
             for one in endpoint.judgement.differences:
-                if one.kind in _MAY_BE_SETTLED and len(before) < _MOST_DOUBTS:
+                if one.kind in _MAY_BE_SETTLED:
                     before.update(_words(one.before))
                     after.update(_words(one.after))
         if before and after:
@@ -54,42 +56,47 @@ class Ledger:
 
     def take_over(self, other: "Ledger") -> None:
         """Leaves the other only its doubts."""
-        for x, later in other._origins.items():
-            for y, origin in later.items():
-                self._note((x, y), origin)
+        for x, later in other._known.items():
+            for y, provenance in later.items():
+                self._note((x, y), provenance)
         for label, ids in other._labelled.items():
             for both, entities in ids.items():
                 self._labelled[label][both] = self._labelled[label].get(both, entities) | entities
         self.seeded |= other.seeded
-        other._origins.clear()
+        other._known.clear()
         other._labelled.clear()
 
-    def settling(self, other: "Ledger") -> dict[str, Origins]:
-        """By test, the origins that bear on another ledger's doubts. Ask only once the whole run has been added."""
-        while self._labelled:  # an entity with a made-up name was made for the run, even if no trace shows it
-            (both, entities), *others = self._labelled.popitem()[1].items()
-            if not others and both[0] != both[1]:
-                self._note(both, Origin(0, entities))
+    def close(self) -> None:
+        """Once the whole run is in: an entity with a made-up name was made for it, even if no trace shows that."""
+        for ids in self._labelled.values():
+            (both, entities), *others = ids.items()
+            if not others and both[0] != both[1] and could_answer(*both):
+                self._note(both, Provenance(0, entities))
+
+    def settling(self, other: "Ledger") -> dict[str, Lent]:
+        """By test, what is known here that bears on another ledger's doubts."""
         found = {
-            test: {(x, y): one for x in sorted(before) for y, one in self._origins.get(x, {}).items() if y in after}
+            test: {(x, y): one for x in sorted(before) for y, one in self._known.get(x, {}).items() if y in after}
             for test, (before, after) in other.doubts.items()
         }
-        return {test: origins for test, origins in found.items() if origins}
+        return {test: lent for test, lent in found.items() if lent}
 
-    def _note(self, both: Both, origin: Origin) -> None:
-        known = self._origins[both[0]].get(both[1], origin)
-        self._origins[both[0]][both[1]] = Origin(min(known.started, origin.started), known.entities | origin.entities)
+    def _note(self, both: Both, provenance: Provenance) -> None:
+        known = self._known[both[0]].get(both[1], provenance)
+        self._known[both[0]][both[1]] = Provenance(
+            min(known.started, provenance.started), known.entities | provenance.entities
+        )
 
 
-def _origins(study: Study) -> Iterator[tuple[Both, Origin]]:
+def _provenances(study: Study) -> Iterator[tuple[Both, Provenance]]:
     evidence, calls = study.evidence, study.calls[0]
     for both, of in evidence.entities.items():
         if len(both[0]) < _TELLS_BY_ITSELF:
             claimed = evidence.claimed.get(both)  # the login that issued a wrong id is not excused by its later use
-            yield both, Origin(0 if claimed is None else calls[claimed].exchange.started, frozenset(of))
+            yield both, Provenance(0 if claimed is None else calls[claimed].exchange.started, frozenset(of))
     for both, sent in evidence.sent.items():
         if not calls[sent.first].reads and both not in evidence.entities and len(both[0]) <= _LONGEST:
-            yield both, Origin(calls[sent.first].exchange.started, frozenset())
+            yield both, Provenance(calls[sent.first].exchange.started, frozenset())
 
 
 def _labelled_ids(endpoint: EndpointStudy) -> Iterator[tuple[Label, Both, frozenset[str]]]:
@@ -102,15 +109,10 @@ def _labelled_ids(endpoint: EndpointStudy) -> Iterator[tuple[Label, Both, frozen
         if named := [change for change in pair.walker.changes if change[0] in labels and type(change[1]) is str]:
             body, later = pair.before.response(), {at: y for _, _, y, at in pair.walker.changes}
             for field, x, y, at in named:
-                if at and (pair, at) not in doubted and (found := _own_number(value_at(body, at[0]))):
-                    key, number = found
-                    both = spelled(number), spelled(later.get((at[0], key), number))
+                holder = value_at(body, at[0]) if at and (pair, at) not in doubted else {}
+                if (key := own_id_key(holder)) and spelled(holder[key]).isdecimal():
+                    both = spelled(holder[key]), spelled(later.get((at[0], key), holder[key]))
                     yield (field.key, x, spelled(y)), both, elsewhere.owners(field, pair)
-
-
-def _own_number(holder: Any) -> tuple[str, Any] | None:
-    items = holder.items() if type(holder) is dict else ()
-    return next(((key, value) for key, value in items if name_of(key).own_id and spelled(value).isdecimal()), None)
 
 
 def _words(value: Any) -> list[str]:

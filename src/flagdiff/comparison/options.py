@@ -32,5 +32,4 @@ class Options:
     @cached_property
     def headers(self) -> tuple[str, ...]:
         """Those to compare beside the media type."""
-        named = dict.fromkeys(name.lower() for name in ("location", *self.settings.headers))
-        return tuple(name for name in named if name != "content-type")
+        return tuple(name for name in self.settings.compared_headers if name != "content-type")

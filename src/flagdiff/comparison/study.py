@@ -22,7 +22,8 @@ from flagdiff.comparison.walk.walker import Walker
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import NO_RESPONSE, Exchange, Recording
 from flagdiff.model.fields import Step
-from flagdiff.model.settings import Rule
+from flagdiff.model.left_out import EXCLUDED, NO_ANSWER
+from flagdiff.model.settings import Exclude, Rule
 from flagdiff.model.values import Binary, Text, Unreadable
 
 Controls = dict[Key, Control]
@@ -59,6 +60,7 @@ class Study:
         self.test, self.runs, self.options = test, (before, after), options
         self.evidence = Evidence(elsewhere)
         self.left_out: Counter[str] = Counter()
+        self.excluded: Counter[Exclude] = Counter()
         self._roots: dict[tuple[Rule, ...], Field] = {}
         self._reading = ""
         try:
@@ -89,7 +91,7 @@ class Study:
             if settings.exclude:
                 sides = self._without_excluded(key, sides)
             if not any(call.exchange.status != NO_RESPONSE for calls in sides for call in calls):
-                self.left_out.update([selection.NO_ANSWER] * sum(map(len, sides)))
+                self.left_out.update([NO_ANSWER] * sum(map(len, sides)))
             else:
                 found.append(EndpointStudy(key, sides, self._root(key, (sides[0] or sides[1])[0])))
         return found
@@ -97,10 +99,12 @@ class Study:
     def _without_excluded(self, key: Key, sides: Sides) -> Sides:
         def stays(call: Call) -> bool:
             scope = (self.test, key.method, call.host, key.path, call.path)
-            return not any(exclude.covers(*scope) for exclude in self.options.settings.exclude)
+            covering = [exclude for exclude in self.options.settings.exclude if exclude.covers(*scope)]
+            self.excluded.update(covering)
+            return not covering
 
         before, after = (list(filter(stays, calls)) for calls in sides)
-        self.left_out.update([selection.EXCLUDED] * (sum(map(len, sides)) - len(before) - len(after)))
+        self.left_out.update([EXCLUDED] * (sum(map(len, sides)) - len(before) - len(after)))
         return before, after
 
     def _root(self, key: Key, call: Call) -> Field:
@@ -117,12 +121,12 @@ class Study:
         for leftover in (pairing.gone, pairing.new):  # a page that is left makes calls that never finish
             answered = [call for call in leftover if call.exchange.status != NO_RESPONSE]
             if len(answered) < len(leftover):
-                self.left_out[selection.NO_ANSWER] += len(leftover) - len(answered)
+                self.left_out[NO_ANSWER] += len(leftover) - len(answered)
                 leftover[:] = answered
         endpoint.pairing = pairing
         for a, b in pairing.pairs:
             if a.exchange.status == NO_RESPONSE == b.exchange.status:
-                self.left_out[selection.NO_ANSWER] += 2
+                self.left_out[NO_ANSWER] += 2
                 continue
             self.evidence.learn_request(a, b)
             pair = self._observe(a, b, self._root(endpoint.key, a) if self.options.rules else endpoint.root)

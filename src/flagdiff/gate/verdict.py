@@ -6,10 +6,9 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from flagdiff.model.kinds import KINDS
+from flagdiff.model.kinds import KINDS, SAYS_LITTLE
+from flagdiff.model.left_out import CHAOS, ONE_SIDED, OUTSIDE, PAGE_ASSETS
 from flagdiff.model.report import Cause, Comparison, FailOn, Finding, Report, Summary
-
-_SAYS_LITTLE = ("off by +1", "off by -1", "not what the test sent")  # causes that unrelated bugs share
 
 
 def fails(finding: Finding, fail_on: FailOn) -> bool:
@@ -58,11 +57,11 @@ def _errors(report: Report) -> Iterator[str]:
 
 def _why_nothing_pairs(comparison: Comparison) -> str:
     left_out = "; ".join(f"{count} {why}" for why, count in comparison.left_out.items())
-    if any("chaos" in why for why in comparison.left_out):
+    if CHAOS in comparison.left_out:
         return f"nothing is left to compare ({left_out}); --include-chaos-affected takes those in"
     if comparison.summary.missing:
         return "no call of one run pairs with a call of the other; are they recordings of the same tests?"
-    if any("pages" in why for why in comparison.left_out):
+    if PAGE_ASSETS in comparison.left_out:
         return "there are only a page's assets, and no API calls; `page_assets = true` in the settings compares those"
     return f"nothing is left to compare ({left_out})"
 
@@ -84,16 +83,16 @@ def _warnings(report: Report) -> Iterator[str]:
         if control.digest == (first := report.runs[0]).digest:
             yield f"the control {control.label} is the same recording as {first.label}; record that run again"
     for run in report.runs:
-        yield from (
-            f"{run.label}: skipped {count} {why}" for why, count in run.skipped.items() if why.startswith("links")
-        )
+        yield from (f"{run.label}: skipped {count} {why}" for why, count in run.skipped.items() if why == OUTSIDE)
     matched = {use.rule for comparison in report.comparisons for use in comparison.rules if use.matched}
     for comparison in report.comparisons:
         yield from comparison.notes
         if comparison.summary.match and not comparison.paired:
             yield "there are no API calls to compare, so only the statuses of page loads were"
         yield from (f"a rule matched nothing: {use.rule}" for use in comparison.rules if use.rule not in matched)
-        yield from (f"left out {count} {why}" for why, count in comparison.left_out.items() if "did not record" in why)
+        yield from (
+            f"left out {count} {why}" for why, count in comparison.left_out.items() if why in ONE_SIDED.values()
+        )
 
 
 def _summarised(comparison: Comparison) -> Comparison:
@@ -117,7 +116,7 @@ def _causes(findings: list[Finding]) -> list[Cause]:
     """A specific cause gathers its findings from every field. Plain words for a kind gather only one field's."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for finding in findings:
-        plain = finding.cause in (KINDS[finding.kind].phrase, *_SAYS_LITTLE) or finding.field is None
+        plain = finding.cause in (KINDS[finding.kind].phrase, *SAYS_LITTLE) or finding.field is None
         place = finding.path if finding.field == ":body" else finding.subject
         groups[finding.state, finding.blocking, finding.cause, place if plain else None].append(finding)
     return [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.report import Report
 from flagdiff.model.settings import Settings
-from flagdiff.pipeline.runs import Source
+from flagdiff.pipeline.sources import Source
 from flagdiff.projects import layout
 from flagdiff.projects.project import Project
 from flagdiff.storage import reports
@@ -38,7 +38,7 @@ class Shelf:
             return self._made[name]
         if name.startswith(_PREFIX):
             raise FlagdiffError(f"{name}: this server keeps only its last {_KEPT} results; call response_diff again")
-        path = Path(name) / "report.json" if Path(name).is_dir() else Path(name)
+        path = reports.in_folder(Path(name))
         if not path.is_file():
             raise FlagdiffError(f"{path}: no such file")
         report, history = reports.load_report(path), path.absolute().parent.parent

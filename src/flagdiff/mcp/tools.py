@@ -7,13 +7,13 @@ from msgspec.structs import asdict
 from pydantic import Field
 
 from flagdiff.errors import FlagdiffError
-from flagdiff.mcp import recorded, sections
+from flagdiff.mcp import sections
 from flagdiff.mcp.pages import page
 from flagdiff.mcp.shelf import Shelf, Shelved
 from flagdiff.model.drift import Drift, Sensitivity
 from flagdiff.model.settings import Settings
-from flagdiff.pipeline import api, drifting, workers
-from flagdiff.pipeline.runs import RunSource, Source, sources_of
+from flagdiff.pipeline import api, drifting, recorded, workers
+from flagdiff.pipeline.sources import RunSource, Source, sources_of
 from flagdiff.projects.home import Projects
 from flagdiff.storage import settings as settings_file
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from flagdiff.model.exchange import Direction
 
 VERSION = 1
+FILE_NAME = "flagdiff.baseline.json"
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -4,12 +4,12 @@ import json
 
 import msgspec
 
-from flagdiff.model.settings import Rule
+from flagdiff.model.settings import Rule, Scope
 
 _ORDER = ("field", "method", "path", "test", "host")
 
 
-def entries(rule: Rule) -> list[str]:
+def entries(rule: Scope) -> list[str]:
     table = msgspec.to_builtins(rule)
     keys = sorted(table, key=lambda key: (key == "reason", _ORDER.index(key) if key in _ORDER else len(_ORDER)))
     return [f"{key} = {_inert(json.dumps(table[key], ensure_ascii=False))}" for key in keys]
@@ -24,5 +24,5 @@ def as_toml(rule: Rule) -> str:
     return "\n".join(["[[rule]]", *entries(rule), ""])
 
 
-def in_short(rule: Rule) -> str:
+def in_short(rule: Scope) -> str:
     return ", ".join(entries(msgspec.structs.replace(rule, reason="")))

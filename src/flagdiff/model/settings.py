@@ -122,3 +122,7 @@ class Settings(Table, frozen=True):
     limits: Limits = Limits()
     exclude: tuple[Exclude, ...] = ()
     rule: tuple[Rule, ...] = ()
+
+    @property
+    def compared_headers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name.lower() for name in ("content-type", "location", *self.headers)))

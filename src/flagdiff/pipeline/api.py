@@ -16,7 +16,8 @@ from flagdiff.model.baseline import Baseline
 from flagdiff.model.report import FailOn, Gate, Report
 from flagdiff.model.settings import Settings
 from flagdiff.pipeline.comparing import compare_runs
-from flagdiff.pipeline.runs import Progress, RunSource, StrPath, sources_of
+from flagdiff.pipeline.runs import Progress
+from flagdiff.pipeline.sources import RunSource, StrPath, sources_of
 from flagdiff.storage import files, reports
 from flagdiff.storage import settings as settings_file
 
@@ -90,10 +91,14 @@ def accept(
     path = Path(baseline)
     old = reports.load_baseline(path, or_report=False) if path.exists() else Baseline()
     found = baselines.apply(_report(report), old, today())
+    if isinstance(ids, str) or not isinstance(until, date | None):
+        raise FlagdiffError("ids must be a list of texts, and until a date")
+    if found.verdict == "error" and not ids:
+        raise FlagdiffError(f"the report has no verdict ({''.join(found.errors[:1])}); accept its findings only by id")
     if until and until < today():
         raise FlagdiffError(f"the date {until} is in the past")
     if not reason.strip() and (ids or not prune):
-        raise FlagdiffError("give a reason, for whoever reads the baseline next")
+        raise FlagdiffError("give a reason (--reason), for whoever reads the baseline next")
     kept = baselines.prune(old, found, today()) if prune else old
     chosen = _named(found, ids, report) if ids else {one.id for one in found.findings if one.state == "new" and reason}
     findings = [finding for finding in found.findings if finding.id in chosen]
@@ -135,7 +140,10 @@ def _named(report: Report, ids: Iterable[str], source: object) -> set[str]:
         fits = [given] if given in known else [name for name in known if len(given) >= 4 and name.startswith(given)]
         if len(fits) != 1:
             where = "the report" if isinstance(source, Report) else source
-            raise FlagdiffError(f"{where}: has {'several findings' if fits else 'no finding'} with the id {given}")
+            hint = "; give at least four characters" * (len(given) < 4)
+            raise FlagdiffError(
+                f"{where}: has {'several findings' if fits else 'no finding'} with the id {given}{hint}"
+            )
         chosen.add(fits[0])
     return chosen
 
@@ -143,7 +151,7 @@ def _named(report: Report, ids: Iterable[str], source: object) -> set[str]:
 def _report(report: StrPath | Report) -> Report:
     if isinstance(report, Report):
         return report
-    return reports.load_report(Path(report) / "report.json" if Path(report).is_dir() else Path(report))
+    return reports.load_report(Path(report))
 
 
 def _baseline(baseline: StrPath | Baseline | None) -> Baseline:

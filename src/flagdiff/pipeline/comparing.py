@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from flagdiff.comparison.findings.tally import Tally
 from flagdiff.comparison.lending import Ledger
-from flagdiff.comparison.noise.evidence import Elsewhere, Origins
+from flagdiff.comparison.noise.evidence import Elsewhere, Lent
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.study import Study, controls_of
 from flagdiff.gate.join import MOST_VIEWS, Joiner
 from flagdiff.model.report import Comparison, Report
 from flagdiff.pipeline import runs
-from flagdiff.pipeline.runs import TESTS_A_BATCH, Census, Job, Progress, Source
+from flagdiff.pipeline.runs import TESTS_A_BATCH, Census, Job, Progress
+from flagdiff.pipeline.sources import Source
 from flagdiff.pipeline.workers import Context, Workers
 
 
 class _Batch(NamedTuple):
     jobs: Sequence[Job]
-    lent: list[dict[str, Origins]]  # for each pair of runs, by test
+    lent: list[dict[str, Lent]]  # for each pair of runs, by test
 
 
 class _Result(NamedTuple):
@@ -64,6 +65,8 @@ def compare_runs(
                 doubtful.append((batch, result))
             else:
                 join(result)
+        for ledger in known:
+            ledger.close()
         again = []
         for batch, result in doubtful:
             if any(lent := [ours.settling(theirs) for ours, theirs in zip(known, result.ledgers, strict=True)]):

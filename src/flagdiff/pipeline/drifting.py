@@ -12,7 +12,8 @@ from flagdiff.model.drift import Drift, Sensitivity
 from flagdiff.model.settings import Settings
 from flagdiff.pipeline import runs as reading
 from flagdiff.pipeline.api import options_of
-from flagdiff.pipeline.runs import TESTS_A_BATCH, Census, Job, Progress, RunSource, StrPath
+from flagdiff.pipeline.runs import TESTS_A_BATCH, Census, Job, Progress
+from flagdiff.pipeline.sources import RunSource, StrPath, sources_of
 from flagdiff.pipeline.workers import Context, Workers
 
 
@@ -33,7 +34,7 @@ def drift(
     if sensitivity not in get_args(Sensitivity):
         raise FlagdiffError(f'sensitivity must be permissive, normal or strict, not "{sensitivity}"')
     options = options_of(config, raw=True, include_chaos=include_chaos_affected)
-    sources, progress = reading.sources_of(runs), progress or (lambda *_: None)
+    sources, progress = sources_of(runs), progress or (lambda *_: None)
     labels = [source.label for source in sources]
     tally, census = DriftTally(), Census()
     with Workers(options, jobs) as workers:

@@ -53,5 +53,7 @@ def _files(model: str) -> tuple[Path, Path]:
 
     try:
         return Path(hf_hub_download(model, "tokenizer.json")), Path(hf_hub_download(model, "onnx/model.onnx"))
-    except Exception as error:
-        raise FlagdiffError(f"{model}: not a folder, and not to be had from the hub ({type(error).__name__})") from None
+    except Exception:
+        raise FlagdiffError(
+            f"{model}: is not a folder, and could not be downloaded from the Hugging Face hub"
+        ) from None

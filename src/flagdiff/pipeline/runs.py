@@ -1,16 +1,14 @@
-"""From the runs that a user names to one job for each test."""
+"""From a run's paths to one job for each test, and from a job to its recordings."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import NO_RESPONSE, Recording
 from flagdiff.model.report import Run
 from flagdiff.model.settings import Limits
+from flagdiff.pipeline.sources import Source
 from flagdiff.pipeline.workers import Context, Workers
 from flagdiff.readers import formats, plan
 from flagdiff.readers.files import File
@@ -18,17 +16,10 @@ from flagdiff.readers.index import RunIndex, index_run
 from flagdiff.readers.survey import Part, Survey
 
 T = TypeVar("T")
-StrPath = str | os.PathLike[str]
-RunSource = StrPath | tuple[str, StrPath | Sequence[StrPath]]
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
 
 FILES_A_BATCH, TESTS_A_BATCH = 100, 20
 _MOST_EXECUTIONS = 8  # of one hook in one run
-
-
-class Source(NamedTuple):
-    label: str
-    paths: list[Path]
 
 
 class Job(NamedTuple):
@@ -50,48 +41,6 @@ class Hook(NamedTuple):
 def in_batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     """The batches do not depend on the number of cores, so neither do the results."""
     return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def sources_of(runs: Sequence[RunSource]) -> list[Source]:
-    """A label defaults to the path's name, lengthened where two would be the same."""
-    given = [_source(run) for run in runs]
-    if twice := [label for label, count in Counter(label for label, _ in given if label).items() if count > 1]:
-        raise FlagdiffError(f'two runs have the label "{twice[0]}"')
-    names = {
-        at: Path(os.path.normpath(paths[0].absolute())).parts[1:]
-        for at, (label, paths) in enumerate(given)
-        if not label
-    }
-    labels = [label for label, _ in given]
-    for at, parts in names.items():
-        rivals = [other for other in names.values() if other != parts]
-        size = next(
-            (size for size in range(1, len(parts)) if all(other[-size:] != parts[-size:] for other in rivals)),
-            len(parts),
-        )
-        name = "/".join(parts[-size:]) or "/"
-        labels[at] = next(
-            label for label in (name, *(f"{name} ({copy})" for copy in range(2, len(given) + 2))) if label not in labels
-        )
-    return [Source(label, paths) for label, (_, paths) in zip(labels, given, strict=True)]
-
-
-def _source(run: RunSource) -> Source:
-    if isinstance(run, tuple):
-        label, paths = run
-        if not (listed := [paths] if isinstance(paths, str | os.PathLike) else list(paths)):
-            raise FlagdiffError(f"{label}: no path is given")
-        return Source(label, [Path(path) for path in listed])
-    if isinstance(run, str):
-        label, is_labelled, path = run.partition("=")
-        if is_labelled and not os.path.exists(run) and not Path(label).parent.name:  # noqa: PTH110 - never raises
-            run = path
-        else:
-            label = ""
-        if not run:
-            raise FlagdiffError(f"{label or 'a run'}: the path is empty")
-        return Source(label, [Path(run)])
-    return Source("", [Path(run)])
 
 
 def survey(
@@ -152,7 +101,7 @@ def load(context: Context, job: Job, census: Census) -> tuple[list[Recording], s
             exchanges = []
             damaged.add(at)
             census.problems.add((at, str(error)))
-        census.counts[at, "tests"] += bool(exchanges)
+        census.counts[at, "tests"] += bool(exchanges) and not all(part.window for part in parts)  # a hook is no test
         census.counts[at, "exchanges"] += len(exchanges)
         census.counts[at, "responses"] += sum(exchange.status != NO_RESPONSE for exchange in exchanges)
         recordings.append(Recording(exchanges, *span))

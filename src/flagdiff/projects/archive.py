@@ -18,7 +18,7 @@ from flagdiff.pipeline import api
 from flagdiff.projects import history, layout
 from flagdiff.projects.project import Mark, Project
 from flagdiff.readers import capture, formats
-from flagdiff.readers.files import MB, File, PastLimit, Store
+from flagdiff.readers.files import BOUNDED_METHODS, MB, File, PastLimit, Store
 from flagdiff.storage import files, reports
 
 VERSION = 1
@@ -57,12 +57,12 @@ def pack(project: Project, target: Path) -> None:
         raise FlagdiffError(f"{target}: is inside the project; write the export elsewhere")
     if target.exists() and not _is_export(target):
         raise FlagdiffError(f"{target}: exists, and is not an earlier export; give another file")
-    with layout.draft(target) as draft:
+    with files.draft(target) as draft:
         with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, reports.to_json(Manifest(name=project.name, files=list(members))))
             for name, path in members.items():
                 archive.write(path, name, zipfile.ZIP_STORED if _RUN.fullmatch(name) else None)
-        layout.commit(draft, target)
+        files.commit(draft, target)
 
 
 def _is_export(path: Path) -> bool:
@@ -112,7 +112,7 @@ class Export:
             name, is_run = info.filename, _RUN.fullmatch(info.filename)
             if not (is_run or name in _OWN or _PAST.fullmatch(name)) or name not in manifest.files:
                 raise ValueError(f'holds "{name[:80]}", which is no part of a project')
-            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            if info.compress_type not in BOUNDED_METHODS:
                 raise ValueError(f"{name} is compressed with another method than deflate")
             if not is_run:
                 self._store.check_size(self._file.member(name), info.file_size, "file_mb")

@@ -10,7 +10,8 @@ from flagdiff.comparison.options import Options
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import NO_RESPONSE, Exchange
 from flagdiff.pipeline import runs
-from flagdiff.pipeline.runs import Progress, Source
+from flagdiff.pipeline.runs import Progress
+from flagdiff.pipeline.sources import Source
 from flagdiff.pipeline.workers import Workers
 from flagdiff.projects import layout
 from flagdiff.projects.scrubbing import Scrubber
@@ -18,6 +19,7 @@ from flagdiff.readers import capture, formats
 from flagdiff.readers.files import Store
 from flagdiff.readers.plan import EARLIER_ATTEMPTS, REPEATED_HOOKS
 from flagdiff.readers.survey import Part
+from flagdiff.storage import files
 
 
 def write_run(source: Source, target: Path, position: int, key: bytes, options: Options, progress: Progress) -> None:
@@ -57,7 +59,7 @@ def write_run(source: Source, target: Path, position: int, key: bytes, options: 
                 why: count for why, count in index.skipped.items() if why not in (EARLIER_ATTEMPTS, REPEATED_HOOKS)
             },
         )
-        with layout.draft(target) as draft:
+        with files.draft(target) as draft:
             with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED) as archive:
                 archive.writestr(capture.HEAD, capture.dump(head))
                 parts = []
@@ -70,7 +72,7 @@ def write_run(source: Source, target: Path, position: int, key: bytes, options: 
                     archive.writestr(member, data)
                     parts.append(capture.dump_part(part, member))
                 archive.writestr(capture.PARTS, capture.dump(parts))
-            layout.commit(draft, target)
+            files.commit(draft, target)
     finally:
         store.close()
 

@@ -39,7 +39,7 @@ def entries(folder: Path) -> list[Entry]:
 
 
 def add(folder: Path, report: Report) -> Entry:
-    with layout.draft(folder / "comparison") as draft:
+    with files.draft(folder / "comparison") as draft:
         files.write_atomically(draft / REPORT, reports.to_json(report))
         while True:
             entry = Entry(

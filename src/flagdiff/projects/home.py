@@ -32,7 +32,7 @@ class Projects:
                 content[layout.DESCRIPTORS] = files.read_bytes(Path(descriptors))
         if baseline:
             content[layout.BASELINE] = reports.to_json(reports.load_baseline(baseline))
-        with layout.draft(target) as draft:
+        with files.draft(target) as draft:
             for file, data in content.items():
                 files.write_atomically(draft / file, data)
             draft.rename(target)
@@ -52,8 +52,10 @@ class Projects:
         with archive.Export(source, limits or Limits()) as export:
             name = layout.checked(export.name if name is None else name, "project's name")
             replacing = replace and name in self.names()
-            target = self.folder / name if replacing else self._vacant(name, "; give another name, or --replace")
-            with layout.draft(target) as draft, layout.draft(target) as old:
+            target = (
+                self.folder / name if replacing else self._vacant(name, "; give another name, or ask to replace it")
+            )
+            with files.draft(target) as draft, files.draft(target) as old:
                 export.unpack(draft)
                 if replacing:
                     target.rename(old)

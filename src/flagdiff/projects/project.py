@@ -16,7 +16,8 @@ from flagdiff.model.drift import Drift, Sensitivity
 from flagdiff.model.report import FailOn, Report
 from flagdiff.model.settings import Limits, Settings
 from flagdiff.pipeline import api, drifting
-from flagdiff.pipeline.runs import Progress, RunSource, sources_of
+from flagdiff.pipeline.runs import Progress
+from flagdiff.pipeline.sources import RunSource, sources_of
 from flagdiff.projects import history, layout
 from flagdiff.projects.history import Entry
 from flagdiff.readers import capture
@@ -183,7 +184,7 @@ class Project:
         if not path.exists():
             if not (ignore := self.folder / ".gitignore").exists():
                 files.write_atomically(ignore, f"/{layout.KEY}\n")
-            with layout.draft(path) as draft:
+            with files.draft(path) as draft:
                 draft.touch(0o600)
                 draft.write_bytes(secrets.token_bytes(_KEY_BYTES))
                 try:

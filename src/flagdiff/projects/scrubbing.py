@@ -16,9 +16,9 @@ from flagdiff.comparison.options import Options
 from flagdiff.model.exchange import Exchange
 from flagdiff.model.values import Binary, Unreadable, leaves
 from flagdiff.projects import spellings
-from flagdiff.projects.credentials import Credential, Finder
 from flagdiff.projects.stand_ins import StandIns
 from flagdiff.shapes import ids, times
+from flagdiff.shapes.credentials import Credential, Finder
 from flagdiff.shapes.randomness import odds
 
 UNREACHABLE = "it holds a credential that the capture could not replace"

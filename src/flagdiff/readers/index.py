@@ -11,13 +11,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from flagdiff.errors import FlagdiffError
+from flagdiff.model.left_out import OUTSIDE
 from flagdiff.model.settings import Limits
 from flagdiff.readers.files import MB, File, PastLimit, is_within
 from flagdiff.readers.formats import STRAY
 from flagdiff.readers.playwright import NO_TRAFFIC
 from flagdiff.readers.survey import Attempt, Part, Survey, span
-
-OUTSIDE = "links that lead out of the run"
 
 _FULL_TRAFFIC = ("raw.jsonl", "raw_rr.jsonl")
 

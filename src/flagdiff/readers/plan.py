@@ -14,12 +14,13 @@ REPEATED_HOOKS = "repeats of a hook on another worker"
 
 _RETRY = re.compile(r"-retry(\d{1,6})(?=(-repeat\d+)?(/|\.\w+$))")
 _WORD = re.compile(r"(?<=[-/ ])|(?=[-/ ])")
+_NAME_WORD = re.compile(r"[^\W_]+")
 
 Tests = dict[str, list[Part]]
 
 
 def plan(runs: list[RunIndex]) -> list[Tests]:
-    """For each run, the parts to read for each test."""
+    """For each run, the parts to read for each test. Notes in each index its hooks, and what is passed over."""
     plans = [_last_attempts(run) for run in runs]
     if not set.intersection(*map(set, plans)) and not any(part.whole_attempt for run in runs for part in run.parts):
         plans = _without_run_names(plans)
@@ -76,10 +77,23 @@ def _shared_length(lists: list[list[str]], most: int) -> int:
 
 def _without_run_names(plans: list[Tests]) -> list[Tests]:
     """Tests that are named by their files carry the run's own name: off.har, or cart-flag-on/network.har."""
-    renamed = [dict(zip(_distinguishing(list(tests), keep=0), tests.values(), strict=True)) for tests in plans]
-    if any(len(short) < len(tests) for short, tests in zip(renamed, plans, strict=True)):
-        return plans
-    return renamed if set.intersection(*map(set, renamed)) else plans
+    words = [[set(_NAME_WORD.findall(name)) for name in tests] for tests in plans]
+    own = []
+    for at, names in enumerate(words):
+        elsewhere = set().union(*(name for other in (*words[:at], *words[at + 1 :]) for name in other))
+        in_all = set.intersection(*names) if names else set()
+        own.append({word for word in in_all if word not in elsewhere or any(map(str.isdigit, word))})
+    by_words = [[_without(name, some) for name in tests] for tests, some in zip(plans, own, strict=True)]
+    by_ends = [_distinguishing(list(tests), keep=0) for tests in plans]  # where a test's own name has `on` in it
+    for shortened in (by_words, by_ends):
+        renamed = [dict(zip(names, tests.values(), strict=True)) for names, tests in zip(shortened, plans, strict=True)]
+        if list(map(len, renamed)) == list(map(len, plans)) and set.intersection(*map(set, renamed)):
+            return renamed
+    return plans
+
+
+def _without(name: str, words: set[str]) -> str:
+    return re.sub(r"[\W_]?([^\W_]+)", lambda found: "" if found[1] in words else found[0], name).strip("-/_. ")
 
 
 def _wandering_hooks(plans: list[Tests]) -> set[str]:

@@ -42,11 +42,12 @@ def format_report(
     raise FlagdiffError(f'no such format: "{format}"')
 
 
-def write_report_files(report: Report, folder: Path, baseline_path: str) -> None:
-    """All are rendered before any is written."""
+def write_report_files(report: Report, folder: Path, baseline_path: str, *, markdown: str = "") -> None:
+    """All are rendered before any is written. `markdown` is the text of report.md, where the caller has its own."""
     report_path = str(folder / "report.json")
     texts = {
-        name: format_report(report, form, report_path=report_path, baseline_path=baseline_path)
+        name: (form == "markdown" and markdown)
+        or format_report(report, form, report_path=report_path, baseline_path=baseline_path)
         for name, form in FILES.items()
     }
     for name, text in texts.items():

@@ -9,6 +9,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from string import Template
 
+from flagdiff.model import baseline
 from flagdiff.model.report import Report
 from flagdiff.render import page_data, terminal, wording
 from flagdiff.render.escape import printable
@@ -23,7 +24,7 @@ _SCRIPTS = (
 _STYLES = ("base", "controls", "lists", "report", "findings", "diff", "plot")
 
 
-def render(report: Report, *, report_path: str = "report.json", baseline_path: str = "flagdiff.baseline.json") -> str:
+def render(report: Report, *, report_path: str = "report.json", baseline_path: str = baseline.FILE_NAME) -> str:
     """Where a host allows no script, the page shows the terminal's digest."""
     problems = [f"{printable(message)}\n" for message in (*report.errors, *report.warnings)]
     digest = terminal.render(report, report_path=report_path, baseline_path=baseline_path)

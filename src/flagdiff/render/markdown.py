@@ -8,6 +8,7 @@ from jinja2 import PackageLoader, StrictUndefined, TemplateError, Undefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from flagdiff.errors import FlagdiffError
+from flagdiff.model import baseline
 from flagdiff.model.report import Comparison, Endpoint, Report, Route
 from flagdiff.render import escape, wording
 from flagdiff.render.wording import Line
@@ -37,7 +38,7 @@ class Page:
     """What the Markdown says beside the report."""
 
     report_path: str = "flagdiff-report/report.json"
-    baseline_path: str = "flagdiff.baseline.json"
+    baseline_path: str = baseline.FILE_NAME
     fetch_command: str = ""  # brings the report onto the reader's machine
     title: str = ""  # tells this comment from others on the same pull request
     commit: str = ""
@@ -91,7 +92,7 @@ def render(report: Report, page: Page | None = None) -> str:
 
 def headline(report: Report) -> str:
     """A job can end before anything is compared, and then there is nothing to count."""
-    return wording.headline(report) if report.comparisons else "no verdict: nothing was compared"
+    return wording.headline(report) if report.comparisons else "has no verdict: nothing was compared"
 
 
 def _sections(report: Report, comparison: Comparison) -> Sections:

@@ -15,7 +15,6 @@ from flagdiff.render.wording import count
 Data = dict[str, Any]
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
-_NULL_IS_A_VALUE = ("null_flip", "field_added", "field_removed", "item_added", "item_removed")
 
 
 def of(report: Report, report_path: str, baseline_path: str) -> Data:
@@ -136,7 +135,7 @@ def _examples(finding: Finding) -> list[tuple[str, str | None, str | None]]:
         return [("median", *wording.sides(finding))]
 
     def side(value: Any, absent: bool) -> str | None:
-        return None if absent or (value is None and kind not in _NULL_IS_A_VALUE) else as_text(value)
+        return None if absent or (value is None and kind not in wording.NULL_IS_A_VALUE) else as_text(value)
 
     return [
         (one.at, side(one.before, kind.endswith("_added")), side(one.after, kind.endswith("_removed")))

@@ -33,7 +33,7 @@ class _Digest:
             brief = title == "Known" and self._report.gate.fail_on != "any"
             yield from self._section(title, [list(self._cause(line))[: 1 if brief else None] for line in chosen])
         fixed = [f"{one.id}  {one.field or one.kind}  {wording.where(one)}" for one in comparison.fixed]
-        yield from self._plain("Fixed (`flagdiff accept --prune` drops these from the baseline)", fixed)
+        yield from self._plain("Fixed (`flagdiff accept REPORT --prune` drops these from the baseline)", fixed)
         yield from self._plain(
             "Security, resolved", [f"{one.cause}  {wording.where(one)}" for one in comparison.resolved]
         )
@@ -44,9 +44,11 @@ class _Digest:
         yield from self._plain("Left out", wording.not_taken_in(self._report, comparison))
         stats = ((comparison.before, comparison.before_stats), (comparison.after, comparison.after_stats))
         width = max(len(label) for label, _ in stats)
-        traffic = [f"{label:{width}}  {wording.latency(one)}; errors {wording.error_rate(one)}" for label, one in stats]
+        traffic = [
+            f"{label:{width}}  {wording.latency(one)}; 5xx or failed {wording.error_rate(one)}" for label, one in stats
+        ]
         traffic += [
-            f"new error {', '.join(route.new_errors)} on {route.method} {route.path}"
+            f"only {comparison.after} answered {', '.join(route.new_errors)} on {route.method} {route.path}"
             for route in comparison.routes
             if route.new_errors
         ]
@@ -67,15 +69,15 @@ class _Digest:
         cause = line.cause
         subjects = ", ".join(cause.subjects[:_MOST_FIELDS]) + (", …" if len(cause.subjects) > _MOST_FIELDS else "")
         yield f"{self.paint(subjects, 'bold')} {self.paint(cause.cause)}, {count(cause.endpoints, 'endpoint')}"
-        if not line.before == line.after == wording.NOTHING:
+        if not line.before == line.after == wording.NOTHING and cause.cause != f"{line.before} → {line.after}":
             yield f"    {self.paint(line.before, 'before')} → {self.paint(line.after, 'after')}"
         for finding in line.findings[:_MOST_PLACES]:
-            expired = (
-                f"  (accepted until {finding.accepted.until})" if finding.accepted and finding.accepted.expired else ""
-            )
-            yield "    " + self.paint(
-                f"{finding.id}  {wording.where(finding)}  {finding.test}{expired}".rstrip(), "dim"
-            )
+            parts = [finding.id, finding.subject * (len(cause.subjects) > 1), wording.where(finding), finding.test]
+            if finding.score is not None:
+                parts.append(f"(similarity {finding.score})")
+            if finding.accepted and finding.accepted.expired:
+                parts.append(f"(its acceptance expired after {finding.accepted.until})")
+            yield "    " + self.paint("  ".join(filter(None, parts)), "dim")
         if len(line.findings) > _MOST_PLACES:
             yield "    " + self.paint(f"… and {len(line.findings) - _MOST_PLACES:,} more", "dim")
 

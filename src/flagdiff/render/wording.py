@@ -11,6 +11,7 @@ from flagdiff.model.values import shared_start
 from flagdiff.render.escape import as_json
 
 NOTHING = "(none)"
+NULL_IS_A_VALUE = ("null_flip", "field_added", "field_removed", "item_added", "item_removed")
 
 _LEAD = 25  # characters
 
@@ -41,16 +42,17 @@ def headline(report: Report) -> str:
     total: Counter[str] = Counter()
     for summary in summaries:
         total.update({name: getattr(summary, name) for name in summary.__struct_fields__})
-    verdict = {"pass": "passed", "fail": "failed", "error": "no verdict"}[report.verdict]
+    verdict = {"pass": "passed", "fail": "failed", "error": "has no verdict"}[report.verdict]
     counts = [count(total["new"], "new mismatch", "new mismatches") if total["new"] else "no new mismatch"]
     counts += [f"{total[name]:,} {name}" for name in ("known", "fixed") if total[name]]
     endpoints = f"{total['match']:,} of {total['endpoints']:,} endpoints match"
     if total["uncompared"]:
         endpoints += f", {total['uncompared']:,} not compared"
     if report.verdict == "error" and not total["new"]:
-        return f"{verdict}; {endpoints}"
-    let_through = " (fail-on is never)" if report.verdict == "pass" and total["new"] else ""
-    return f"{verdict}{let_through}: {', '.join(counts)}; {endpoints}"
+        return f"{verdict}, because of {count(len(report.errors), 'error')}"
+    against_the_counts = report.verdict == ("pass" if total["new"] else "fail")
+    terms = f" (fail-on is {report.gate.fail_on})" if against_the_counts else ""
+    return f"{verdict}{terms}: {', '.join(counts)}; {endpoints}"
 
 
 def lines(comparison: Comparison) -> list[Line]:
@@ -75,7 +77,7 @@ def sides(finding: Finding) -> tuple[str, str]:
         return count(finding.before, "call"), count(finding.after, "call")
     if type(finding.before) is type(finding.after) is str:
         return _texts(finding.before, finding.after)
-    has_null = kind in ("null_flip", "field_added", "field_removed", "item_added", "item_removed")
+    has_null = kind in NULL_IS_A_VALUE
     before = (
         NOTHING if kind.endswith("_added") or (finding.before is None and not has_null) else as_json(finding.before)
     )
@@ -128,13 +130,20 @@ def error_rate(stats: Stats) -> str:
     return f"{stats.error_rate:.1%} ({stats.errors:,} of {stats.calls:,})"
 
 
+def percent_matching(*comparisons: Comparison) -> str:
+    """Rounded down, so that 100 means every endpoint."""
+    matching = sum(one.summary.match for one in comparisons)
+    return f"{matching * 1000 // max(sum(one.summary.endpoints for one in comparisons), 1) / 10:g}"
+
+
 def share_matching(comparison: Comparison) -> str:
-    """Rounded down, so that 100% means every endpoint."""
-    summary = comparison.summary
-    return f"{summary.match * 1000 // max(summary.endpoints, 1) / 10:g}%"
+    return f"{percent_matching(comparison)}%"
 
 
 def first_to_accept(report: Report) -> Finding | None:
+    """Without a verdict, the findings may be of the wrong recordings."""
+    if report.verdict == "error":
+        return None
     return next((finding for finding in report.findings if finding.state == "new" and finding.blocking), None)
 
 

@@ -28,6 +28,7 @@ _LIKE_A_WORD = re.compile(r"[A-Za-z_.-]+\d*")
 _LIKE_A_HANDLE = re.compile(r"[a-z]{4,}\d{1,4}")  # initials make a name look random: jsmith42
 _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
 _COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
+_FAILED = re.compile(r"^(0|-\d+|)$|\b(undefined|null|NaN|None|object Object)\b")  # what a missing id turns into
 _WORD = re.compile(rf"{JWT}|(?i:{UUID})|[\w-]{{8,}}", re.ASCII)
 
 # Thresholds on `odds`, set so that real words and names almost never pass. test_shapes.py bounds both errors.
@@ -88,6 +89,13 @@ def same_generator(x: str, y: str, *, evidence: bool) -> bool:
     elif len(x) != len(y) and len(x) - len(prefix) == len(y) - len(prefix_of(y)):  # one has lost its prefix
         return False
     return _of_one_build(x, y, evidence=evidence) and _random_enough(x, y, evidence=evidence)
+
+
+def could_answer(x: str, y: str) -> bool:
+    """Whether two values may be ids of one sort, given evidence that they are ids at all."""
+    if _FAILED.search(x) or _FAILED.search(y) or bool(is_uuid(x)) != bool(is_uuid(y)):
+        return False
+    return x.isdecimal() == y.isdecimal() or (len(x) == len(y) and (x + y).isalnum())  # all digits by chance
 
 
 def _of_one_build(x: str, y: str, *, evidence: bool) -> bool:

@@ -1,4 +1,7 @@
-"""A guess, from one side alone, at what would differ in another recording. It lines things up, and excuses nothing."""
+"""A guess, from one side alone, at what would differ in another recording.
+
+It lines up calls, items and lines, and says which rounds of a poll repeat. It excuses no difference within a pair.
+"""
 
 import re
 

@@ -14,6 +14,8 @@ _DATA |= {"color", "colour", "zip", "postcode", "postal", "phone", "model", "pas
 _LABEL = {"key", "code", "slug", "name", "title", "email", "username", "path", "url", "number", "label"}
 _ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "member", "customer", "sender", "recipient"}
 _NAMES_ENTITY = {"name", "title", "login", "username", "user name", "email", "slug", "handle", "uuid", "document id"}
+_PROGRESS = {"progress", "percent", "percentage", "pct", "done", "completed", "processed", "current", "step", "eta"}
+_PROGRESS |= {"attempt", "attempts", "retries", "elapsed", "remaining", "position", "loaded", "received", "indexed"}
 _DIGEST = {"sha", "hash", "digest", "checksum", "commit"}
 _EVENTS = {
     "created": re.compile(r"^(iat|(date )?(created|creation|issued|inserted)( at| on| time| date)?)$"),
@@ -30,7 +32,7 @@ _PER_REQUEST = re.compile(r"\b((request|req|correlation|trace|span) (id|identifi
 class Name(NamedTuple):
     id: bool  # id, userId, order_ids
     own_id: bool  # the id of the object that holds it
-    entity: str  # the word that says whose id it is, in the singular
+    entity: str  # the word that says whose id it is, as its stem
     role: bool  # holds another entity's id without saying so: owner
     opaque: bool  # token, etag, traceId
     data: bool  # a code that only looks random: sku, iban
@@ -42,12 +44,14 @@ class Name(NamedTuple):
     moment: bool
     stopwatch: bool  # may be the time that the server took: took, elapsed
     surely_stopwatch: bool  # can be nothing else: processingTimeMs
+    progress: bool  # may tell how far a job has come
     countdown: bool  # expires_in
     per_request: bool  # new with every call: requestId, traceId
 
 
 @lru_cache(maxsize=1 << 12)
-def singular(word: str) -> str:
+def stem(word: str) -> str:
+    """The same for a noun's singular and its plural."""
     return re.sub(r"(ies|y|es|e|s)$", "", word.lower())
 
 
@@ -60,7 +64,7 @@ def name_of(key: str) -> Name:
     return Name(
         id=is_id,
         own_id=is_id and not rest,
-        entity=singular(rest[-1]) if rest else "",
+        entity=stem(rest[-1]) if rest else "",
         role=bool(rest) and rest[-1].removesuffix("s") in _ROLE,
         opaque=not _OPAQUE.isdisjoint(parts) and not (is_id and "session" in parts),
         data=data,
@@ -72,6 +76,13 @@ def name_of(key: str) -> Name:
         moment=bool(_MOMENT.search(spaced)),
         stopwatch=bool(_STOPWATCH.search(spaced)),
         surely_stopwatch=bool(_SURELY_STOPWATCH.fullmatch(spaced)),
+        progress=not _PROGRESS.isdisjoint(parts),
         countdown=spaced.endswith("expires in"),
         per_request=bool(_PER_REQUEST.search(spaced)),
     )
+
+
+def own_id_key(holder: object) -> str | None:
+    """The key of an object's own id."""
+    items = holder.items() if isinstance(holder, dict) else ()
+    return next((key for key, value in items if type(value) in (str, int) and name_of(key).own_id), None)

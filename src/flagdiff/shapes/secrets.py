@@ -1,7 +1,7 @@
-"""Credentials, by name and by look, and the one place that masks them."""
+"""Which names and looks are those of credentials, and the mask that every output goes through."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -88,18 +88,9 @@ class Mask:
             return [self.value(inner, secret=secret) for inner in value]
         if value is None or value == "" or type(value) is bool:
             return value
-        return MASKED if secret else self.text(value) if type(value) is str else value
-
-    def secrets_in(self, value: Any, *, secret: bool = False) -> Iterator[str]:
-        """The strings that `value` would mask by their keys."""
-        if type(value) is dict:
-            for key, inner in value.items():
-                yield from self.secrets_in(inner, secret=secret or self._hides(value, key))
-        elif type(value) is list:
-            for inner in value:
-                yield from self.secrets_in(inner, secret=secret)
-        elif secret and type(value) is str:
-            yield value
+        if secret or (type(value) is int and str(value) in self._known):
+            return MASKED
+        return self.text(value) if type(value) is str else value
 
     def _hides(self, holder: dict[str, Any], key: str) -> bool:
         named = holder.get("name", holder.get("key")) if key == "value" else None  # {"name": "Cookie", "value": ...}

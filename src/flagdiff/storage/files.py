@@ -1,8 +1,12 @@
 """Reading a user's file with a clear error, and writing one so that it is never half there."""
 
+import glob
 import os
 import re
 import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from flagdiff import text
@@ -34,18 +38,34 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     target = Path(os.path.realpath(path))
     if os.path.exists(target) and not target.is_file():  # noqa: PTH110 - never raises
         raise FlagdiffError(f"{path}: cannot be written (it is not a regular file)")
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    with draft(target, path) as written:
+        written.write_bytes(content.encode() if isinstance(content, str) else content)
+        commit(written, target)
+
+
+@contextmanager
+def draft(target: Path, name: Path | None = None) -> Iterator[Path]:
+    """A hidden path beside the target, gone afterwards. The caller fills it, and renames it when it is whole."""
+    path = target.absolute().with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("xb") as stream:
-                stream.write(content.encode() if isinstance(content, str) else content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
+            yield path
         finally:
-            draft.unlink(missing_ok=True)
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
     except OSError as error:
-        raise FlagdiffError(f"{path}: cannot be written ({text.explain(error)})") from None
+        raise FlagdiffError(f"{name or target}: cannot be written ({text.explain(error)})") from None
+
+
+def commit(path: Path, target: Path) -> None:
+    """Puts a finished file in its place, in one step."""
+    with path.open("r+b") as stream:
+        os.fsync(stream.fileno())
+    if target.exists():
+        path.chmod(target.stat().st_mode)
+    path.replace(target)
+    for stale in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.tmp"):  # a killed process's draft
+        stale.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Reads and writes JSON reports and baselines."""
 
 import difflib
+import os
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +20,7 @@ from flagdiff.storage.files import as_text, read_bytes, write_atomically
 
 T = TypeVar("T")
 
-DEFAULT_BASELINE = Path("flagdiff.baseline.json")
+DEFAULT_BASELINE = Path(baseline.FILE_NAME)
 
 _UNKNOWN_KEY = re.compile(r"Object contains unknown field (.*?)(?: - at (\S+))?", re.DOTALL)
 _CONTROLS = re.compile(rb"\xc2([\x80-\x9f])")
@@ -38,7 +39,13 @@ def to_json(value: object) -> bytes:
     return msgspec.json.format(data, indent=2) + b"\n"
 
 
+def in_folder(path: Path) -> Path:
+    """A folder stands for the report that `--out` wrote into it."""
+    return path / "report.json" if os.path.isdir(path) else path  # noqa: PTH112 - never raises
+
+
 def load_report(path: Path) -> Report:
+    path = in_folder(path)
     return parse_report(read_bytes(path), str(path))
 
 
@@ -59,6 +66,7 @@ def parse_report(data: bytes, name: str) -> Report:
 
 
 def load_baseline(path: Path, *, or_report: bool = True) -> Baseline:
+    path = in_folder(path) if or_report else path
     return parse_baseline(read_bytes(path), str(path), or_report=or_report)
 
 
@@ -75,7 +83,7 @@ def parse_baseline(data: bytes, name: str, *, or_report: bool = True) -> Baselin
 
 def is_report(path: Path) -> bool:
     """Of a file that has been read as a baseline: nothing can be accepted into an earlier report."""
-    return bool(_sniff(as_text(read_bytes(path), path), str(path), "baseline").comparisons)
+    return bool(_sniff(as_text(read_bytes(in_folder(path)), path), str(path), "baseline").comparisons)
 
 
 def save_baseline(path: Path, accepted: Baseline) -> None:

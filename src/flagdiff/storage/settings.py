@@ -88,6 +88,8 @@ def _check_keys(value: Any, kind: Any, where: str) -> None:
                     raise ValueError(f'{where}unknown key "{key}"; to set it for all, put it above the first table')
                 raise _unknown("key", key, known, where)
             _check_keys(inner, known[key], f"{where}{key}: ")
+    elif where in ("rule: ", "exclude: ") and isinstance(value, dict):
+        raise ValueError(f"{where}needs double brackets: [[{where[:-2]}]]")
     elif isinstance(kind, msgspec.inspect.VarTupleType) and isinstance(value, list):
         for number, inner in enumerate(value, 1):
             _check_keys(inner, kind.item_type, f"{where[:-2]} {number}: ")
@@ -105,11 +107,13 @@ def _check(settings: Settings) -> None:
     for pattern in settings.paths:
         if not pattern.startswith("/"):
             raise ValueError(f'paths: "{pattern}" must start with a slash')
+        if re.search(r"/[:*<]", pattern):
+            raise ValueError(f'paths: "{pattern}" must have its variable segments in braces, as in /users/{{name}}')
     if settings.flag.header and settings.flag.field:
         raise ValueError("flag: give a header or a field, not both")
     _check_field(settings.flag.name, "flag: ")
     if settings.semantic.divergent > settings.semantic.match:
-        raise ValueError("semantic: divergent must not be above match")
+        raise ValueError(f"semantic: divergent ({settings.semantic.divergent:g}) must not be above match")
     if not settings.tolerance < float("inf"):
         raise ValueError("tolerance: must be a finite number")
 

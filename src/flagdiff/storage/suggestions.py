@@ -10,9 +10,17 @@ from typing import Any
 
 from flagdiff import text
 from flagdiff.errors import FlagdiffError
+from flagdiff.model.drift import Recommendation
+from flagdiff.model.settings import Settings
 from flagdiff.storage import settings
 from flagdiff.storage.files import as_text, read_bytes, write_atomically
 from flagdiff.storage.reports import to_json
+
+
+def is_dead(one: Recommendation, chosen: Settings) -> bool:
+    """Whether its rule would be for a header that no comparison looks at."""
+    name = one.field.removeprefix(":header.")
+    return one.part == "response" and name != one.field and name not in chosen.compared_headers
 
 
 def add_rules(path: Path, rules: Iterable[str]) -> int:

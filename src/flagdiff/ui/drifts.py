@@ -9,15 +9,15 @@ from msgspec import Struct
 from flagdiff.errors import FlagdiffError
 from flagdiff.model import rule_text
 from flagdiff.model.drift import Recommendation, Sensitivity
-from flagdiff.model.settings import Rule
+from flagdiff.model.settings import Rule, Settings
 from flagdiff.pipeline import workers
+from flagdiff.projects import layout
 from flagdiff.projects.project import Project
 from flagdiff.render.page_data import as_text
 from flagdiff.storage import suggestions
 
 _KEPT = 10
 _REQUEST_PARTS = {"http.req.url.path": "path segment", "http.req.url.query": "query", "http.req.headers": "header"}
-_ALWAYS_COMPARED = ("content-type", "location")
 
 
 class Runs(Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,7 +46,7 @@ class Listings:
             *suggestions.lacking_rules(project.settings_path, (one.rule for one in found if one.rule)),
             *suggestions.lacking_transforms(_blueprint(project), (one.transform for one in found if one.transform)),
         ]
-        headers = {f":header.{name.lower()}" for name in (*_ALWAYS_COMPARED, *project.settings().headers)}
+        settings = project.settings()
         return {
             "listing": listing,
             "runs": [run.label for run in drift.runs],
@@ -54,7 +54,7 @@ class Listings:
             "unpaired": drift.unpaired,
             "warnings": drift.warnings,
             "files": {"response": str(project.settings_path), "request": str(_blueprint(project))},
-            "fields": [_shown(one, headers, lacking) for one in found],
+            "fields": [_shown(one, settings, lacking) for one in found],
         }
 
     def accept(self, project: Project, listing: int, asked: Acceptance) -> dict[str, Any]:
@@ -71,13 +71,11 @@ class Listings:
 
 
 def _blueprint(project: Project) -> Path:
-    return project.folder / "blueprint.json"
+    return project.folder / layout.BLUEPRINT
 
 
-def _shown(one: Recommendation, compared_headers: set[str], lacking: list[object]) -> dict[str, Any]:
-    """A rule for a header that no comparison looks at would be dead, so none is offered."""
-    dead = one.part == "response" and one.field.startswith(":header.") and one.field not in compared_headers
-    suggestion = None if dead else one.rule or one.transform
+def _shown(one: Recommendation, settings: Settings, lacking: list[object]) -> dict[str, Any]:
+    suggestion = None if suggestions.is_dead(one, settings) else one.rule or one.transform
     return {
         "location": one.location,
         "part": one.part,

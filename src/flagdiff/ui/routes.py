@@ -104,8 +104,7 @@ class _Api:
             except OSError as error:
                 raise FlagdiffError(f"the upload cannot be stored ({text.explain(error)})") from None
             except FlagdiffError as error:
-                message = str(error).replace("or --replace", "or choose to replace it")
-                raise FlagdiffError(message.replace(str(path), query.get("file", "the upload"))) from None
+                raise FlagdiffError(str(error).replace(str(path), query.get("file", "the upload"))) from None
 
 
 async def _receive(request: Request, write: Callable[[bytes], object], most: int) -> None:

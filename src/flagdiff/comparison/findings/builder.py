@@ -6,6 +6,8 @@ from typing import Any
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.findings import identity, shown
+from flagdiff.comparison.findings.calls import call_info
+from flagdiff.comparison.findings.masks import Masks
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.study import EndpointStudy, Study
@@ -21,7 +23,7 @@ MOST_EXAMPLES = 5
 class Builder:
     """`sources` says which pair of calls each finding shows, for the side-by-side view."""
 
-    def __init__(self, study: Study, endpoint: EndpointStudy, masks: shown.Masks) -> None:
+    def __init__(self, study: Study, endpoint: EndpointStudy, masks: Masks) -> None:
         self.study, self.endpoint, self._masks = study, endpoint, masks
         self.sources: dict[str, Pair] = {}
         self.resolved: list[Finding] = []
@@ -69,7 +71,7 @@ class Builder:
             test=test or None,
             **(action or {"ignore": True, "kinds": (kind,)}),
         )
-        before_call, after_call = (shown.call_info(call, mask) if call else None for call in calls)
+        before_call, after_call = (call_info(call, mask) if call else None for call in calls)
         return Finding(
             id=identity.finding_id(test, key, field, kind, values_digest),
             test=test,

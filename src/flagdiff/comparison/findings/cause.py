@@ -11,12 +11,11 @@ from decimal import Decimal
 from typing import Any
 
 from flagdiff.comparison.noise.clock import SLACK
-from flagdiff.comparison.noise.echo import NOT_RETURNED
 from flagdiff.comparison.noise.numbers import exactly
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.model.exchange import NO_RESPONSE
 from flagdiff.model.fields import words
-from flagdiff.model.kinds import KINDS
+from flagdiff.model.kinds import KINDS, NOT_RETURNED
 from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes import ids, times
 
@@ -50,7 +49,7 @@ def renames(differences: list[Difference]) -> dict[object, str]:
 
 
 def _one(difference: Difference) -> str | None:
-    kind, field, x, y = difference[:4]
+    kind, field, x, y = difference.kind, difference.field, difference.before, difference.after
     if difference.cause:
         return difference.cause
     if difference.expected is not None:

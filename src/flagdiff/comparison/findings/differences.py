@@ -10,6 +10,7 @@ from flagdiff.comparison.noise.numbers import exactly, within
 from flagdiff.comparison.pair import Difference
 from flagdiff.comparison.walk.walker import place_of
 from flagdiff.model import fields
+from flagdiff.model.kinds import OF_CONTENT
 from flagdiff.model.report import Example, Finding
 from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes.names import name_of
@@ -28,8 +29,8 @@ def findings(builder: Builder) -> Iterator[Finding]:
         found.sort(key=lambda one: one.notice)
         first, field = found[0], found[0].field
         serious = [one for one in found if one.notice == first.notice]
-        secret = shown.is_secret(field.steps, builder.mask) and kind in ("value_changed", "magnitude", "sign_flip")
-        why = "secret changed" if secret else cause.of(serious)
+        secret = shown.is_secret(field.steps, builder.mask) and kind in OF_CONTENT
+        why = "masked value changed" if secret else cause.of(serious)
         subject = field.path
         if kind.startswith("field_") and field in renames:
             subject, why = renames[field], cause.RENAMED
@@ -54,8 +55,8 @@ def findings(builder: Builder) -> Iterator[Finding]:
 
 
 def _example(difference: Difference, mask: Mask) -> Example:
-    kind, field, x, y, at = difference[:5]
-    place = place_of(at)
+    kind, field, place = difference.kind, difference.field, place_of(difference.at)
+    x, y = difference.before, difference.after
     if kind == "order_changed":
         x, y = _labels(difference, mask)
     elif kind.startswith("item_"):

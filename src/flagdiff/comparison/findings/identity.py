@@ -7,12 +7,12 @@ from typing import Any
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.noise import clock
-from flagdiff.comparison.noise.echo import NOT_RETURNED
 from flagdiff.comparison.noise.spot import Spot
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.endpoints import Key
 from flagdiff.comparison.study import Study
+from flagdiff.model.kinds import NOT_RETURNED, OF_CONTENT
 from flagdiff.model.values import Text, Unreadable, type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.randomness import odds
@@ -53,11 +53,12 @@ def requests_digest(calls: list[Call], side: int, study: Study, mask: Mask) -> s
 
 
 def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
-    kind, field, x, y, at, pair = difference[:6]
+    kind, field, pair = difference.kind, difference.field, difference.pair
+    x, y = difference.before, difference.after
     if kind in ("field_added", "field_removed"):  # there is no other value to hold this one against
         return difference.notice
     if kind == "order_changed":
-        return [j for _, j in pair.walker.alignments[at].pairs]
+        return [j for _, j in pair.walker.alignments[difference.at].pairs]
     if mask.is_secret(field.key):  # a digest of a password could be guessed back
         return type_name(x), type_name(y)
     if difference.cause and difference.cause != NOT_RETURNED:
@@ -70,7 +71,7 @@ def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
         x, y = (json.loads(side) if type(side) is str and _NUMBER.fullmatch(side) else side for side in (x, y))
     spot = Spot(field, pair, study.evidence, study.runs)
     at_field = field.item if kind.startswith("item_") else field
-    own = kind in ("value_changed", "magnitude", "sign_flip", "header_changed")  # the very value that is wrong
+    own = kind in OF_CONTENT and kind != "reference_changed"  # the very value that is wrong
     before, after = _Stable(study, 0, pair.before, mask, spot), _Stable(study, 1, pair.after, mask, spot)
     if (then := before.relative(x)) and not after.relative(y) and (hours := _hours_off(x, y, pair)):
         return then, hours

@@ -1,63 +1,19 @@
-"""Recorded values and calls as a report shows them: masked, and of bounded size."""
+"""Recorded values as a report shows them: masked, and of bounded size."""
 
 import json
 import math
 import re
-import shlex
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.study import Study
-from flagdiff.model.exchange import Exchange
 from flagdiff.model.fields import Step, Steps
-from flagdiff.model.report import CallInfo
-from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, last_key, leaves, shared_start
+from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, shared_start
 from flagdiff.shapes.secrets import MASKED, Mask
 
 _MOST_CHARS, _LEAD = 240, 40
 _MOST_ENTRIES, _MOST_DEPTH = 12, 3
-_MOST_BODY = 4000
-_MOST_KNOWN = 200
-_REQUEST_ID = re.compile(r"(request|correlation|trace)-?id|^traceparent$|^cf-ray$")
-_COOKIE_VALUE = re.compile(r"(?:^|[;\n] ?)(?!(?i: ?domain| ?path| ?expires))[^=;\n]+=([^;\s]{10,})")
 _SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
-_JSON_KEY = re.compile(rb'"([^"]*)"\s*:')
-_NOT_FOR_CURL = re.compile(r":|sec-|(host|content-length|connection|accept-encoding|user-agent|transfer-encoding)$")
-
-
-class Masks:
-    """Masks for one test. They know its credentials by value too, in case a response repeats one under another key."""
-
-    def __init__(self, study: Study) -> None:
-        self._names, self._calls = study.options.settings.mask, study.calls
-        self._plain = Mask(self._names)
-
-    def showing(self, calls: Iterable[Call]) -> Mask:
-        known = list(self._of_the_test)
-        for call in calls:
-            known += self._sent_or_set(call)
-            keys = {key.decode(errors="replace") for key in set(_JSON_KEY.findall(call.exchange.body))}
-            if not keys or "value" in keys or any(map(self._plain.is_secret, keys)):  # else there is no need to parse
-                known += islice(self._plain.secrets_in(call.response()), _MOST_KNOWN)
-        return Mask(self._names, known)
-
-    @cached_property
-    def _of_the_test(self) -> list[str]:
-        found = (secret for calls in self._calls for call in calls[:_MOST_KNOWN] for secret in self._sent_or_set(call))
-        return list(dict.fromkeys(found))[:_MOST_KNOWN]
-
-    def _sent_or_set(self, call: Call) -> Iterator[str]:
-        for name, value in (*call.exchange.request_headers.items(), *call.exchange.headers.items()):
-            if "cookie" in name:
-                yield from _COOKIE_VALUE.findall(value)
-            elif self._plain.is_secret(name) and not name.startswith("access-control"):
-                yield value.rpartition(" ")[2]
-        for place, value in call.asked.items():
-            if type(value) is str and self._plain.is_secret(last_key(place)):
-                yield value
 
 
 @lru_cache(maxsize=1 << 12)
@@ -117,59 +73,3 @@ def _bounded(value: Any) -> Any:
     if type(value) is list:
         return [_bounded(inner) for inner in value]
     return value[:_MOST_CHARS] + "…" if type(value) is str and len(value) > _MOST_CHARS else value
-
-
-def call_info(call: Call, mask: Mask) -> CallInfo:
-    exchange = call.exchange
-    headers = (*exchange.headers.items(), *exchange.request_headers.items())
-    request_id = next((mask.text(value)[:200] for name, value in headers if _REQUEST_ID.search(name)), None)
-    url = mask.text(exchange.url)[:_MOST_BODY]
-    ms = None if exchange.ms is None else round(exchange.ms, 1)
-    return CallInfo(url, exchange.status, request_id, ms, mask.text(exchange.source), _curl(call, url, mask))
-
-
-def _curl(call: Call, url: str, mask: Mask) -> str:
-    exchange: Exchange = call.exchange
-    words = ["curl", "--globoff"]
-    if exchange.method != "GET":
-        words += ["--head"] if exchange.method == "HEAD" else ["-X", mask.text(exchange.method)]
-    words += ["--url", url]
-    for name, value in exchange.request_headers.items():
-        if not _NOT_FOR_CURL.match(name) and re.fullmatch(r"[\w.-]+", name):  # curl reads "@name" as a file
-            words += ["-H", f"{name}: {MASKED if mask.is_secret(name) else mask.text(value)[:1000]}"]
-    remark = ""
-    if exchange.request_body:
-        if (body := _request_text(call, mask)) is None:
-            remark = "  # its body is binary or too long to show"
-        else:
-            words += ["--data-raw", body]
-    return " ".join(map(_quoted, words)) + remark
-
-
-def _request_text(call: Call, mask: Mask) -> str | None:
-    exchange = call.exchange
-    content_type = exchange.request_headers.get("content-type", "")
-    if len(exchange.request_body) > _MOST_BODY or re.match(r"multipart/|application/grpc", content_type):
-        return None
-    if exchange.request_body.lstrip()[:1] in (b"{", b"[") and type(call.sent) in (dict, list):
-        return json.dumps(mask.value(call.sent), ensure_ascii=False, separators=(",", ":"))
-    if (
-        any(type(value) in (Binary, Unreadable) for _, value in leaves(call.sent))
-        or "content-encoding" in exchange.request_headers
-    ):
-        return None
-    return mask.text(exchange.request_body.decode(errors="replace"))
-
-
-def _quoted(word: str) -> str:
-    """One line that a shell reads back as this word; control characters are spelled as bash and zsh take them."""
-    if word.isprintable():
-        return shlex.quote(word).replace("##[", "#''#[")  # a runner reads ##[ in its log as a command
-    return (
-        "$'"
-        + "".join(
-            char if char.isprintable() and char not in "\\'#" else "".join(f"\\x{byte:02x}" for byte in char.encode())
-            for char in word
-        )
-        + "'"
-    )

@@ -9,6 +9,7 @@ from flagdiff.bodies import decoder
 from flagdiff.comparison.field import values_at
 from flagdiff.comparison.findings import differences, identity, missing, security, shown, slower, view
 from flagdiff.comparison.findings.builder import Builder
+from flagdiff.comparison.findings.masks import Masks
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.study import EndpointStudy, Study
@@ -16,7 +17,8 @@ from flagdiff.model import fields, rule_text
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Comparison, Endpoint, Finding, Noise, Route, Row, RuleUse, Stats, Status
-from flagdiff.model.settings import Rule
+from flagdiff.model.settings import Exclude, Rule
+from flagdiff.shapes import ids, times
 
 FINDERS = (differences.findings, missing.findings, security.findings, slower.findings)
 
@@ -36,6 +38,7 @@ class Tally:
         self._viewed: Counter[object] = Counter()
         self._noise: Counter[tuple[str, str, str | None, str]] = Counter()
         self._hidden: Counter[Rule] = Counter()
+        self._excluded: Counter[Exclude] = Counter()
         self._unmatched = set(options.settings.rule)
         self._left_out: Counter[str] = Counter()
         self._statuses: dict[tuple[str, str, int], Counter[str]] = defaultdict(Counter)
@@ -45,7 +48,8 @@ class Tally:
     def add(self, study: Study, *, unreadable: bool = False) -> None:
         """With `unreadable`, one side's file is damaged: nothing is known of this test, and nothing is missing."""
         self._left_out.update(study.left_out)
-        masks = shown.Masks(study)
+        self._excluded.update(study.excluded)
+        masks = Masks(study.calls, study.options.settings.mask)
         for endpoint in study.endpoints:
             key = endpoint.key
             path = shown.path(key.path, self._options.settings.mask)
@@ -73,7 +77,6 @@ class Tally:
             return Stats(statuses=dict(self._statuses.get(key, {})), durations=dict(self._durations.get(key, {})))
 
         routes = dict.fromkeys(key[:2] for key in self._statuses)
-        rules = () if self._options.raw else self._options.settings.rule
         return Comparison(
             before=self._labels[0],
             after=self._labels[1],
@@ -84,12 +87,7 @@ class Tally:
                 Noise(method, path, field and shown.path(field, ()), reason, count)
                 for (method, path, field, reason), count in self._noise.items()
             ],
-            rules=[
-                RuleUse(
-                    rule_text.in_short(rule), rule not in self._unmatched or rule in self._hidden, self._hidden[rule]
-                )
-                for rule in dict.fromkeys(rules)
-            ],
+            rules=self._rule_uses(),
             left_out=dict(self._left_out),
             paired=self._paired,
             compared=self._compared,
@@ -99,7 +97,17 @@ class Tally:
             views=self._views,
         )
 
-    def _findings_of(self, study: Study, endpoint: EndpointStudy, masks: shown.Masks) -> list[Finding]:
+    def _rule_uses(self) -> list[RuleUse]:
+        settings, uses = self._options.settings, []
+        for rule in dict.fromkeys(() if self._options.raw else settings.rule):
+            matched = rule not in self._unmatched or rule in self._hidden
+            uses.append(RuleUse(rule_text.in_short(rule), matched, self._hidden[rule]))
+        for exclude in dict.fromkeys(settings.exclude):
+            calls = self._excluded[exclude]
+            uses.append(RuleUse(f"exclude {rule_text.in_short(exclude)}", bool(calls), calls))
+        return uses
+
+    def _findings_of(self, study: Study, endpoint: EndpointStudy, masks: Masks) -> list[Finding]:
         builder = Builder(study, endpoint, masks)
         findings = [finding for find in FINDERS for finding in find(builder)]
         self._resolved += builder.resolved
@@ -123,13 +131,19 @@ class Tally:
             self._compared += not pair.uncompared
         if proof := self._options.settings.flag.name:
             before, after = (_found(fields.parse(proof), pair, side) for side in (0, 1))
-            self._flag_differs += before != after and pair.statuses[0] == pair.statuses[1] and not pair.uncompared
+            comparable = pair.statuses[0] == pair.statuses[1] and not pair.uncompared
+            self._flag_differs += comparable and _as_proof(before) != _as_proof(after)
         if self._unmatched:
             self._unmatched -= {
                 rule
                 for rule in self._unmatched.intersection(pair.root.in_scope)
                 if rule.field is None or any(_found(fields.parse(rule.field), pair, side) for side in (0, 1))
             }
+
+
+def _as_proof(values: list[Any]) -> list[str]:
+    """A UUID or a time differs between any two runs."""
+    return ["*" if ids.is_uuid(str(value)) or times.of_value(value) else repr(value) for value in values]
 
 
 def _found(pattern: Steps, pair: Pair, side: int) -> list[Any]:
@@ -154,7 +168,7 @@ def _verdict(endpoint: EndpointStudy, findings: list[Finding]) -> tuple[Status, 
     if not note and any(pair.status_only for pair in pairs):
         note = "a page load: only its status is compared"
     elif not note and endpoint.pairing.repeats:
-        note = f"{len(endpoint.sides[0])} calls against {len(endpoint.sides[1])}; equal answers in a row count once"
+        note = f"{len(endpoint.sides[0])} calls against {len(endpoint.sides[1])}; waits and repeats are skipped"
     return (
         verdict,
         "MISMATCH" if "structure" in aspects else bodies,

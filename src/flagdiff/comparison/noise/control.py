@@ -12,16 +12,16 @@ from flagdiff.comparison.noise.values import keeps_format
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.fields import Steps
+from flagdiff.model.kinds import OF_CONTENT
 from flagdiff.model.values import Text
 
-_OF_VALUES = {"value_changed", "magnitude", "sign_flip", "reference_changed", "header_changed"}
 _SERIAL = re.compile(r"(?<![\w:])(\d{1,18})\b")
 _RACE = 100
 _ALIKE = {"item_added": "item_removed", "field_added": "field_removed"}
 
 
 def _family(kind: str) -> str:
-    return "value" if kind in _OF_VALUES else _ALIKE.get(kind, kind)
+    return "value" if kind in OF_CONTENT else _ALIKE.get(kind, kind)
 
 
 def _hashable(value: Any) -> object:
@@ -33,7 +33,7 @@ def _of_one_counter(x: str, y: str, evidence: Evidence) -> bool:
     left, right = (_SERIAL.split(re.sub(r"//[^/]*", "", side)) for side in (x, y))
     serials = zip(left[1::2], right[1::2], strict=False)
     apart = [(a, b) for a, b in serials if abs(int(a) - int(b)) > _RACE]
-    return left[::2] == right[::2] and all(both in evidence.created or both in evidence.elsewhere for both in apart)
+    return left[::2] == right[::2] and all(both in evidence.created or both in evidence.lent for both in apart)
 
 
 class Control:
@@ -69,12 +69,12 @@ class Control:
 
     def frees(self, difference: Difference) -> bool:
         """Only a movement that nothing else explained frees a field, so a control never weakens another check."""
-        kind, field, x, y = difference[:4]
+        kind, field, x, y = difference.kind, difference.field, difference.before, difference.after
         if _family(kind) not in self._unexplained.get(field.steps, ()):
             return False
         if kind == "status_changed":
             return frozenset((x, y)) in self._statuses
-        if kind not in _OF_VALUES:
+        if kind not in OF_CONTENT:
             return True
         if not keeps_format(x, y):
             return False

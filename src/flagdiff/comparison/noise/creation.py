@@ -9,7 +9,7 @@ from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids
-from flagdiff.shapes.names import name_of, singular
+from flagdiff.shapes.names import name_of, stem
 
 Created = tuple[str, str, set[str]]  # the id on each side, and what it may be an id of
 
@@ -33,7 +33,7 @@ def created_by(pair: Pair) -> Iterator[Created]:
         yield from _in_the_body(pair)
     places = (call.exchange.headers.get("location", "") for call in (pair.before, pair.after))
     left, right = (place.rstrip("/").split("/") for place in places)
-    if len(left) == len(right) > 1 and left[-1] != right[-1]:
+    if len(left) == len(right) > 1 and left[-1] != right[-1] and _are_ids(left[-1], right[-1], pair.root, pair):
         yield left[-1], right[-1], {left[-2]}
 
 
@@ -41,7 +41,7 @@ def _in_the_body(pair: Pair) -> Iterator[Created]:
     """The outermost id is the new entity's. So are those of the items that it lists."""
     call = pair.before
     entity = next((part for part in reversed(call.segments) if part.isalpha()), "")
-    made = singular(entity + call.operation) + ("task job operation" if call.exchange.status == 202 else "")
+    made = stem(entity + call.operation) + ("task job operation" if call.exchange.status == 202 else "")
     found = [
         (field, spelled(x), spelled(y))
         for field, x, y, _ in pair.walker.changes
@@ -62,10 +62,12 @@ def _in_the_body(pair: Pair) -> Iterator[Created]:
 
 
 def _are_ids(x: object, y: object, field: Field, pair: Pair) -> bool:
-    if type(x) is str and type(y) is str:
-        alike = bool(x and y) and bool(ids.is_uuid(x)) == bool(ids.is_uuid(y))
-        return alike and (any(map(str.isdigit, x + y)) or is_generated(x, y, field, pair))
-    return type(x) is type(y) is int
+    if type(x) is not type(y) or type(x) not in (str, int):
+        return False
+    x, y = spelled(x), spelled(y)
+    numbered = any(map(str.isdigit, x + y)) and (len(x) == len(y) or re.sub(r"\d", "", x) == re.sub(r"\d", "", y))
+    opaque = any(map(str.isdigit, x)) and any(map(str.isdigit, y)) and ids.prefix_of(x) == ids.prefix_of(y)
+    return ids.could_answer(x, y) and (numbered or opaque or is_generated(x, y, field, pair))
 
 
 def _has_id_above(field: Field, call: Call) -> bool:

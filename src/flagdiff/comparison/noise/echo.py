@@ -10,11 +10,11 @@ from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.walk.walker import At
 from flagdiff.model.fields import Step, words
+from flagdiff.model.kinds import NOT_RETURNED
 from flagdiff.model.values import leaves, spelled
 from flagdiff.shapes import times
 
 ECHO = Outcome("echo")
-NOT_RETURNED = "not what the test sent"
 
 _STATES_OF_A_FLAG = {"true", "false", "yes", "off", "enabled", "disabled", "old", "new"}
 

@@ -11,7 +11,7 @@ from flagdiff.shapes import ids, times
 Check = Callable[[Any, Any, Spot], Outcome | None]
 
 _CHANGED = Outcome("value_changed")
-_STRONGEST_FIRST = ("id", "token", "clock", "echo")
+_MOST_TELLING = {"id": 3, "token": 2, "clock": 1}  # of several reasons in one text, this one is reported
 _DURATION = re.compile(r"(?<![\w.])(\d{1,6}\.\d+)(?= ?(?:ms|µs|s|sec|seconds)\b)")
 
 # From coarse to fine, so that a token with slashes or an id with dashes is tried whole before it is split.
@@ -48,7 +48,7 @@ def check(x: str, y: str, spot: Spot, whole: Check) -> Outcome | None:
             found += [whole(a, b, spot) or _CHANGED] if at % 2 else _durations(a, b, spot, whole)
     if wrong := [outcome for outcome in found if not outcome.is_noise]:
         return wrong[0] if len({outcome[:2] for outcome in wrong}) == 1 else _CHANGED
-    return min(found, key=lambda outcome: _STRONGEST_FIRST.index(outcome.name), default=None)
+    return max(found, key=lambda outcome: _MOST_TELLING.get(outcome.name, 0), default=None)
 
 
 def _was_sent(x: str, y: str, spot: Spot) -> bool:

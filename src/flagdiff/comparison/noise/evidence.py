@@ -14,7 +14,7 @@ from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids
-from flagdiff.shapes.names import name_of, singular
+from flagdiff.shapes.names import name_of, stem
 
 Both = tuple[str, str]
 
@@ -36,20 +36,20 @@ class Sent(NamedTuple):
     keys: set[str]
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """Where two values that answer to each other came from, in some test of the run."""
 
     started: float  # when the earlier run first sent its value
     entities: frozenset[str]  # what they are ids of; none for what a test made up
 
 
-Origins = dict[Both, Origin]
+Lent = dict[Both, Provenance]
 
 
 class Elsewhere(NamedTuple):
     """What the rest of the run knows of one test's values."""
 
-    origins: Origins
+    lent: Lent
     seeded: dict[str, set[str]]  # an id that a hook created in the earlier run -> those that may answer to it
 
 
@@ -58,8 +58,8 @@ NOWHERE = Elsewhere({}, {})
 
 class Evidence:
     def __init__(self, elsewhere: Elsewhere) -> None:
-        self.elsewhere, self._seeded = elsewhere
-        self._lent = {x: y for x, y in self.elsewhere if len(x) > 3}
+        self.lent, self._seeded = elsewhere
+        self._lent_texts = {x: y for x, y in reversed(self.lent) if len(x) > 3}
         self.partners: dict[str, str] = {}  # a generated string of the earlier run -> the later run's
         self.backward: dict[str, str] = {}
         self.certain: set[str] = set()  # partners that are both plainly UUIDs
@@ -78,7 +78,7 @@ class Evidence:
     def translate(self, value: Any, entity: str) -> Any:
         """The later run's value for one that a request of the earlier run holds."""
         if type(value) is int or (type(value) is str and value.isdecimal()):
-            known = self._numbers.get((singular(entity), str(value)))
+            known = self._numbers.get((stem(entity), str(value)))
             return type(value)(known) if known and known.isdecimal() and len(known) < 100 else value
         if type(value) is not str:
             return value
@@ -87,7 +87,7 @@ class Evidence:
     def translate_field(self, value: Any, field: Field) -> Any:
         """The same for a value in a response, where a number is an id only under a key that says so."""
         if type(value) is str and not value.isdecimal():
-            known = self.partners.get(value) or self._lent.get(value)
+            known = self.partners.get(value) or self._lent_texts.get(value)
             return known or (self._translate_within(value) if "/" in value else value)
         if field.name.own_id or field.steps[-1:] == (Step.ID,):
             return self.translate(value, "")
@@ -127,7 +127,7 @@ class Evidence:
                 self._remember(x, y, "", a)
                 self._learn_words(x, y, "", a)
             elif x.isdecimal():
-                self.asked_alike[singular(a.segments[at - 1]), x] = a.index
+                self.asked_alike[stem(a.segments[at - 1]), x] = a.index
             else:
                 self.same.add(x)
         if a.query != b.query or a.exchange.request_body != b.exchange.request_body:
@@ -162,7 +162,7 @@ class Evidence:
         if creates:
             for x, y, entities in creation.created_by(pair):
                 self.created.add((x, y))
-                for of in entities:
+                for of in sorted(entities):
                     self._entity(x, y, of)
 
     @cached_property
@@ -172,17 +172,23 @@ class Evidence:
         return found | self.same
 
     @cached_property
-    def on_both_sides(self) -> set[str]:
-        """Generated-looking strings that moved somewhere, and yet occur in both runs."""
+    def doubtful(self) -> set[str]:
+        """Generated-looking strings that moved somewhere, and yet occur in both runs; and those that are crossed."""
         left, right = self.partners.keys(), self.backward.keys()
-        return (left & right) | (left & self.steady) | (right & self.steady)
+        return (left & right) | (left & self.steady) | (right & self.steady) | self.crossed
 
     @cached_property
     def crossed(self) -> set[str]:
         """Ids of a hook's entities, in whose place the later run has another of the hooks' entities."""
         seen = [(x, self.partners[x]) for x in self._seeded.keys() & self.partners.keys()]
         strays = [(x, y) for x, y in seen if y not in self._seeded[x] and (x, y) not in self.sent]
-        return {x for x, y in strays if any(y in later for later in self._seeded.values())}
+        later = set().union(*self._seeded.values()) if strays else ()
+        return {x for x, y in strays if y in later}
+
+    @cached_property
+    def own_entities(self) -> set[tuple[int, str, str]]:
+        """(side, id, of what), for every entity that this test created or requested."""
+        return {(side, both[side], of) for both, some in self.entities.items() for of in some for side in (0, 1)}
 
     @cached_property
     def sent_instead(self) -> dict[str, list[str]]:
@@ -195,7 +201,7 @@ class Evidence:
     @cached_property
     def made_up(self) -> set[str]:
         """Every value, in lower case, that one side sent, created or requested in place of another."""
-        return {value.lower() for both in (*self.sent, *self.entities, *self._lent.items()) for value in both}
+        return {value.lower() for both in (*self.sent, *self.entities, *self._lent_texts.items()) for value in both}
 
     def _learn_hosts(self, a: Call, b: Call) -> None:
         origins = (a.scheme + a.host, b.scheme + b.host)
@@ -248,16 +254,18 @@ class Evidence:
 
     def _remember(self, x: str, y: str, key: str, call: Call) -> None:
         """Servers change the case of what they are sent; both sides must then do it alike."""
-        for both in {(x, y), (x.lower(), y.lower()), (x.upper(), y.upper())}:
+        for both in dict.fromkeys(((x, y), (x.lower(), y.lower()), (x.upper(), y.upper()))):
             known = self.sent.get(both)
             if known is None or call.index < known.first:
                 known = self.sent[both] = Sent(call.index, known.keys if known else set())
             known.keys.add(key)
 
     def _entity(self, x: str, y: str, of: str) -> None:
-        self.entities[x, y].add(singular(of))
+        if not ids.could_answer(x, y):
+            return
+        self.entities[x, y].add(stem(of))
         if x.isdecimal():
-            self._numbers.setdefault((singular(of), x), y)
+            self._numbers.setdefault((stem(of), x), y)
             self._numbers.setdefault(("", x), y)
         else:
             self.bind(x, y, firm=True)

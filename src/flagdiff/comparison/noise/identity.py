@@ -1,10 +1,12 @@
 """`id` and `token`: generated values, which keep their sort and, for ids, their references."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from flagdiff.comparison.noise.creation import is_generated
 from flagdiff.comparison.noise.spot import Outcome, Spot
+from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, leaves, spelled
 from flagdiff.shapes import ids
@@ -102,6 +104,9 @@ def _number(x: str, y: str, spot: Spot) -> Outcome | None:
 
 def _has_own_numbering(number: str, spot: Spot) -> bool:
     """An issue has an id, and also the number within its project that URLs use."""
-    places = leaves(spot.pair.after.response())
-    depth = len(spot.field.steps)
-    return any(len(at) == depth and last_key(at) in _NUMBERINGS and spelled(value) == number for at, value in places)
+    return (len(spot.field.steps), number) in _numberings(spot.pair.after)
+
+
+@lru_cache(maxsize=1)
+def _numberings(call: Call) -> set[tuple[int, str]]:
+    return {(len(at), spelled(value)) for at, value in leaves(call.response()) if last_key(at) in _NUMBERINGS}

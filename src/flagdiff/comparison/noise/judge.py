@@ -100,7 +100,7 @@ class Judge:
         """UUIDs that answer to each other are by far the most common difference, and skip the general route."""
         evidence = self.evidence
         certain, partners, backward = evidence.certain, evidence.partners, evidence.backward
-        doubtful = evidence.on_both_sides | evidence.crossed if certain else ()
+        doubtful = evidence.doubtful if certain else ()
         plain: list[Field] = []
         others: list[Change] = []
         for change in pair.walker.changes:

@@ -19,13 +19,14 @@ def is_prose(text: str) -> bool:
 
 
 def check(x: str, y: str, similarity: Callable[[str, str], float], bounds: Semantic) -> Outcome:
-    """Embeddings barely see numbers or a "not": a changed number always blocks, and a changed negation is no match."""
+    """Embeddings barely see numbers or a "not": a changed number or negation always blocks."""
     x, y = blurred(x), blurred(y)
     score = round(similarity(x, y), 3)
     x, y = x.lower(), y.lower()
-    if _numbers(x) != _numbers(y) or score < bounds.divergent:
+    negated = len(_NEGATION.findall(x)) != len(_NEGATION.findall(y))
+    if negated or _numbers(x) != _numbers(y) or score < bounds.divergent:
         return Outcome("value_changed", score=score)
-    if score < bounds.match or len(_NEGATION.findall(x)) != len(_NEGATION.findall(y)):
+    if score < bounds.match:
         return Outcome("value_changed", notice=True, score=score)
     return Outcome("meaning", score=score)
 

@@ -13,12 +13,13 @@ from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.matching import request_of
 from flagdiff.comparison.walk.walker import Walker
 from flagdiff.model.fields import Steps
+from flagdiff.model.kinds import OF_CONTENT
 from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes import times
 
 _ENOUGH = 3
 _MOST_LOOKS = 20
-_OF_VALUES = {"value_changed", "magnitude", "sign_flip", "header_changed"}
+_MAY_VARY = OF_CONTENT - {"reference_changed"}
 
 
 def _identical(call: Call) -> Hashable:
@@ -49,7 +50,7 @@ class Repeats:
     def explains(self, difference: Difference) -> bool:
         if difference.kind == "order_changed":
             return difference.field.steps in self._shuffled
-        return difference.kind in _OF_VALUES and (difference.field, difference.at) in self._varying
+        return difference.kind in _MAY_VARY and (difference.field, difference.at) in self._varying
 
     @cached_property
     def _varying(self) -> set[Hashable]:
@@ -60,7 +61,7 @@ class Repeats:
             sizes[group] += 1
         series: dict[tuple[Hashable, Field, Hashable], list[Difference]] = defaultdict(list)
         for difference in self._differences:
-            if difference.kind in _OF_VALUES and difference.pair in groups:
+            if difference.kind in _MAY_VARY and difference.pair in groups:
                 series[groups[difference.pair], difference.field, difference.at].append(difference)
         return {
             (field, at)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.walk.walker import At, value_at
+from flagdiff.model.values import spelled
 from flagdiff.shapes import times
-from flagdiff.shapes.names import name_of
+from flagdiff.shapes.names import own_id_key
 
 Broken = dict[tuple[Pair, At], str]  # a time's place -> the cause, which is hashed into the finding's id
 
@@ -81,7 +82,6 @@ def _edits_after(pair: Pair, earlier: Pair) -> bool:
 def _id_beside(body: Any, at: At) -> object:
     """A small number is the id of many things, so the object's keys are part of what names it."""
     holder = value_at(body, at[0])
-    if type(holder) is not dict:
+    if (key := own_id_key(holder)) is None:
         return None
-    own = next((value for key, value in holder.items() if name_of(key).own_id), None)
-    return own if type(own) is str and not own.isdecimal() else own and (repr(own), frozenset(holder))
+    return (holder[key], frozenset(holder)) if spelled(holder[key]).isdecimal() else holder[key]

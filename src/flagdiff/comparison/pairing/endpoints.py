@@ -43,7 +43,8 @@ def group(before: list[Call], after: list[Call], patterns: tuple[str, ...]) -> d
     groups: dict[Key, Sides] = defaultdict(lambda: ([], []))
     for side in (0, 1):
         for call, shape in zip(sides[side], shapes[side], strict=True):
-            groups[Key("/".join(shape), call.exchange.method, "", call.exchange.direction)][side].append(call)
+            path = "/".join([part.replace("/", "%2F") for part in shape] if "%" in call.path else shape)
+            groups[Key(path, call.exchange.method, "", call.exchange.direction)][side].append(call)
     if all(len({call.host for call in calls}) <= 1 for calls in sides):
         return groups
     return {apart: calls for key, both in groups.items() for apart, calls in _by_host(key, both).items()}
@@ -59,7 +60,7 @@ def _normalised(call: Call, patterns: list[list[str]]) -> tuple[str, ...]:
     return tuple([ID if ids.is_uuid(segment) or _is_id(segment) else segment for segment in call.segments])
 
 
-class _Origins:
+class _Handed:
     """Values that one side was handed, or made up, before it put them in a path."""
 
     def __init__(self, calls: list[Call]) -> None:
@@ -93,12 +94,12 @@ def _with_evidence(
     ]
     renamed = []
     for side in (0, 1):
-        origins, others = _Origins(sides[side]), _by_length(segments[1 - side] - segments[side])
+        handed, others = _Handed(sides[side]), _by_length(segments[1 - side] - segments[side])
         generated = {
             segment
             for segment in strange[side]
             if segment[:1] != "{"
-            and (segment in origins.values or any(_twins(segment, other) for other in others.get(len(segment), ())))
+            and (segment in handed.values or any(_twins(segment, other) for other in others.get(len(segment), ())))
         }
         renamed.append([tuple(ID if part in generated else part for part in shape) for shape in shapes[side]])
     return renamed

@@ -36,7 +36,7 @@ def pair(before: list[Call], after: list[Call], translate: Translate, answer: An
     if len(before) == len(after) == 1 and before[0].operation == after[0].operation:
         return Pairing([(before[0], after[0])])
     pairing = Pairing(gone=before, new=after)
-    _stage(pairing, lambda call: call.exchange.origin or call, in_turn)
+    _pair_by(pairing, lambda call: call.exchange.origin or call, in_turn)
     if pairing.gone and pairing.new:
         requests = {call: _translated(call, translate) for call in pairing.gone}
         requests.update((call, _translated(call, None)) for call in pairing.new)
@@ -55,10 +55,10 @@ def pair(before: list[Call], after: list[Call], translate: Translate, answer: An
                 return polls.pair(left, right, answer)
             return _by_path(left, right, answer, same_request)
 
-        _stage(pairing, key, lambda left, right: same_request(left, right) if len(left) == len(right) else None)
-        _stage(pairing, lambda call: key(call, _CREDENTIAL), same_request)
-        _stage(pairing, lambda call: (call.operation, frozenset(requests[call])), in_turn)
-        _stage(pairing, lambda call: call.operation, in_turn)
+        _pair_by(pairing, key, lambda left, right: same_request(left, right) if len(left) == len(right) else None)
+        _pair_by(pairing, lambda call: key(call, _CREDENTIAL), same_request)
+        _pair_by(pairing, lambda call: (call.operation, frozenset(requests[call])), in_turn)
+        _pair_by(pairing, lambda call: call.operation, in_turn)
     pairing.pairs.sort(key=lambda both: both[0].index)
     return pairing
 
@@ -75,7 +75,7 @@ def _translated(call: Call, translate: Translate | None) -> Request:
     }
 
 
-def _stage(
+def _pair_by(
     pairing: Pairing, key: Callable[[Call], Hashable], match: Callable[[list[Call], list[Call]], Pairing | None]
 ) -> None:
     """Sorts the calls that are still unpaired by `key`, and lets `match` pair those that share one."""
@@ -101,8 +101,8 @@ def _by_path(
         return in_turn(left, right)
     firsts = Pairing(gone=[calls[0] for calls in series[0].values()], new=[calls[0] for calls in series[1].values()])
     last = {calls[0]: calls[-1] for by_path in series for calls in by_path.values()}
-    _stage(firsts, lambda call: answer(last[call]), in_turn)
-    _stage(firsts, lambda call: None, in_turn)
+    _pair_by(firsts, lambda call: answer(last[call]), in_turn)
+    _pair_by(firsts, lambda call: None, in_turn)
     found = Pairing()
     found.gone = [call for first in firsts.gone for call in series[0][first.path]]
     found.new = [call for first in firsts.new for call in series[1][first.path]]

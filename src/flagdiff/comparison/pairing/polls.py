@@ -18,8 +18,8 @@ _STAGES = {
 
 
 class Answer(Protocol):
-    def __call__(self, call: Call, /, *, numbers: bool = True) -> Hashable:
-        """Equal for responses that differ in nothing but what looks like noise, or with `numbers` off, a number."""
+    def __call__(self, call: Call, /, *, progress: bool = True) -> Hashable:
+        """Equal for responses that differ in nothing but what looks like noise, or without `progress`, in that."""
 
 
 def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
@@ -35,7 +35,7 @@ def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
             (a, b)
             for end_a, end_b in found.pairs
             for stage, a in waits_a[end_a].items()
-            if (b := waits_b[end_b].get(stage)) and not _in_numbers_only(a, b, answer)
+            if (b := waits_b[end_b].get(stage)) and not _in_progress_only(a, b, answer)
         ]
     else:  # one side has an answer that is no wait, and it must not pass for one
         found = _paired(left, right, answer)
@@ -56,21 +56,30 @@ def _waits(calls: list[Call], stages: list[str | None]) -> dict[Call, dict[str, 
 
 
 def _stage(call: Call) -> str | None:
-    return _stage_in(call.response(), 3) or ("under way" if call.exchange.status == 202 else None)
+    return _STAGES.get(_state(call.response())) or ("under way" if call.exchange.status == 202 else None)
 
 
-def _stage_in(value: Any, depth: int) -> str | None:
+def _state(value: Any, depth: int = 3) -> str:
     """The outermost state decides: a finished job may hold an order that is pending."""
     if type(value) is not dict or not depth:
-        return None
+        return ""
     states = [inner for key, inner in value.items() if type(inner) is str and _STATE_KEY.fullmatch(key)]
     if states and states != ["ok"]:
-        return _STAGES.get(re.sub(r"[\W_]", "", states[0].lower()))
-    return next(filter(None, (_stage_in(inner, depth - 1) for inner in value.values())), None)
+        return re.sub(r"[\W_]", "", states[0].lower())
+    return next(filter(None, (_state(inner, depth - 1) for inner in value.values())), "")
 
 
-def _in_numbers_only(a: Call, b: Call, answer: Answer) -> bool:
-    return answer(a) != answer(b) and answer(a, numbers=False) == answer(b, numbers=False)
+def _may_be_waiting(call: Call, end: Call) -> bool:
+    """Not an error, and not an answer that already claims the state in which the poll ends."""
+    body = call.response()
+    failed = call.exchange.status >= 400 or (type(body) is dict and bool(body.get("error") or body.get("errors")))
+    state = _state(body)
+    settled = bool(state) and (state == _state(end.response()) or bool(re.search("fail|error", state)))
+    return not (failed or settled) and call.writes_before == end.writes_before
+
+
+def _in_progress_only(a: Call, b: Call, answer: Answer) -> bool:
+    return answer(a) != answer(b) and answer(a, progress=False) == answer(b, progress=False)
 
 
 def _distinct(calls: list[Call], answer: Answer) -> list[Hashable]:
@@ -101,15 +110,15 @@ def _paired(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
 
 
 def _same_course(a: list[Call], b: list[Call], answer: Answer) -> bool:
-    """Both sides wait in one state, with only a number moving, until that state ends. Then only the ends compare."""
+    """Both sides wait in one state, with only its progress moving, until it ends. Then only the ends compare."""
     if (
         len(a) == len(b)
         or min(len(a), len(b)) < 2
         or any(side[0].writes_before != side[-1].writes_before for side in (a, b))
     ):
         return False
-    waiting = {answer(call, numbers=False) for call in (*a[:-1], *b[:-1])}
-    return len(waiting) == 1 and all(answer(side[-1], numbers=False) not in waiting for side in (a, b))
+    waiting = {answer(call, progress=False) for call in (*a[:-1], *b[:-1])}
+    return len(waiting) == 1 and all(answer(side[-1], progress=False) not in waiting for side in (a, b))
 
 
 def _joined_late(longer: list[Call], shorter: list[Call], answers: dict[Call, Hashable]) -> bool:
@@ -117,5 +126,5 @@ def _joined_late(longer: list[Call], shorter: list[Call], answers: dict[Call, Ha
     if (early := len(longer) - len(shorter)) <= 0:
         return False
     return [answers[call] for call in longer[early:]] == [answers[call] for call in shorter] and all(
-        call.exchange.status < 400 and call.writes_before == longer[early].writes_before for call in longer[:early]
+        _may_be_waiting(call, longer[early]) for call in longer[:early]
     )

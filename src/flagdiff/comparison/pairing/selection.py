@@ -4,12 +4,7 @@ from collections import Counter
 
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
-
-EXCLUDED = "excluded by the settings"
-NO_ANSWER = "got no response on either side"
-CHAOS = "affected by chaos"
-PAGE_ASSETS = "scripts, styles, images and fonts of pages"
-FAKED = "faked by the test"
+from flagdiff.model.left_out import CHAOS, FAKED, ONE_SIDED, PAGE_ASSETS
 
 
 def select(sides: tuple[list[Call], list[Call]], options: Options, left_out: Counter[str]) -> list[list[Call]]:
@@ -28,7 +23,7 @@ def select(sides: tuple[list[Call], list[Call]], options: Options, left_out: Cou
             elif (exchange.role == "chaos" or exchange.origin in chaotic) and not options.include_chaos:
                 left_out[CHAOS] += 1
             elif exchange.direction not in shared:
-                left_out[f"{exchange.direction}bound calls, which one run did not record"] += 1
+                left_out[ONE_SIDED[exchange.direction]] += 1
             else:
                 keep.append(call)
     return kept

@@ -10,23 +10,23 @@ from flagdiff.model.values import Text
 from flagdiff.shapes.moving import blurred, moves_by_itself
 
 
-def of_response(call: Call, /, *, root: Field, numbers: bool = True) -> Hashable:
-    return decoder.status(call.exchange), _gist(call.response(), root, numbers)
+def of_response(call: Call, /, *, root: Field, progress: bool = True) -> Hashable:
+    return decoder.status(call.exchange), _gist(call.response(), root, progress)
 
 
-def _gist(value: Any, at: Field, numbers: bool) -> Hashable:
+def _gist(value: Any, at: Field, progress: bool) -> Hashable:
     if at.loose:
         return None
     if type(value) is dict:
-        return frozenset((blurred(key), _gist(inner, at.child(key), numbers)) for key, inner in value.items())
+        return frozenset((blurred(key), _gist(inner, at.child(key), progress)) for key, inner in value.items())
     if type(value) is list:
-        return tuple(_gist(inner, at.item, numbers) for inner in value)
+        return tuple(_gist(inner, at.item, progress) for inner in value)
     if type(value) is Text:
         return tuple(map(blurred, value.lines))
     if type(value) is str:
         return blurred(value)
     if type(value) in (int, float) and (
-        not numbers or moves_by_itself(value) or (type(value) is float and at.name.stopwatch)
+        (at.name.progress and not progress) or moves_by_itself(value) or (type(value) is float and at.name.stopwatch)
     ):
         return "*"
     return repr(value)

@@ -43,12 +43,16 @@ def place_of(at: At) -> tuple[str | int, ...]:
 
 
 def value_at(body: Any, at: At) -> Any:
-    """What the earlier side's body holds there. ABSENT for a place inside a string."""
+    """What the earlier side's body holds there. ABSENT inside a string, or a lone item walked as a list."""
     for step in place_of(at):
-        if type(body) not in (dict, list):
-            return ABSENT
-        body = body[step]
+        fits = type(body) is (list if type(step) is int else dict)
+        body = body[step] if fits else ABSENT
     return body
+
+
+def _shorten(entries: dict[At, Any], size: int) -> None:
+    while len(entries) > size:
+        entries.popitem()
 
 
 class Walker:
@@ -184,6 +188,7 @@ class Walker:
         """Most lists pair by position. That is tried first, and undone if a value turns up in another item."""
         if len(a) == len(b) and not field.keyed_by:
             changes, shapes, waiting = len(self.changes), len(self.shapes), len(self._deferred or ())
+            alignments, renamed = len(self.alignments), len(self.renamed_keys)
             if not self._table(a, b, field.item, at):
                 for index, x in enumerate(a):
                     self.walk(x, b[index], field.item, (at, index))
@@ -196,6 +201,8 @@ class Walker:
                 if not (found.removed or found.reordered):
                     return
             del self.changes[changes:], self.shapes[shapes:], (self._deferred or [])[waiting:]
+            _shorten(self.alignments, alignments)
+            _shorten(self.renamed_keys, renamed)
         if a and b and type(a[0]) is str and self._deferred is not None:
             self._deferred.append((a, b, field, at))
         else:

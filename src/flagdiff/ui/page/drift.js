@@ -138,6 +138,7 @@ function driftDialog(project, drift, field, onaccepted) {
     action: "Add",
     content: [
       block(field.suggestion),
+      inResponse && h("p.callout.warn", "A bug drifts too. Add this only if the field also moves on one backend."),
       inResponse &&
         labelled("Why does it move? (optional)", h("input", { name: "reason", autocomplete: "off", autofocus: true })),
       h("p.note", "Writes to ", h("code", drift.files[field.part])),

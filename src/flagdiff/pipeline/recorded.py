@@ -6,23 +6,23 @@ from contextlib import closing
 from typing import Any
 
 from flagdiff.comparison.findings import shown
+from flagdiff.comparison.findings.calls import call_info
+from flagdiff.comparison.findings.masks import Masks
 from flagdiff.comparison.options import Options
-from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.study import Study
+from flagdiff.comparison.pairing.call import Call, calls_of
 from flagdiff.errors import FlagdiffError
-from flagdiff.mcp.pages import MOST_TEXT
-from flagdiff.model.exchange import Recording
 from flagdiff.model.fields import Step
 from flagdiff.model.report import CallInfo, Finding, Run
 from flagdiff.model.values import EMPTY, Binary, Text, Unreadable
 from flagdiff.pipeline import runs
-from flagdiff.pipeline.runs import Job, Source
+from flagdiff.pipeline.runs import Job
+from flagdiff.pipeline.sources import Source
 from flagdiff.pipeline.workers import Workers
 from flagdiff.readers import formats
 from flagdiff.readers.files import Store
 from flagdiff.shapes.secrets import MASKED, Mask
 
-_LINE = MOST_TEXT // 2  # longer ones are broken, so that no part of a body is cut
+_LINE = 1000  # characters; longer lines are broken, so that a reader that bounds them cuts no part of a body
 
 
 def read(source: Source, run: Run, finding: Finding, wanted: CallInfo, options: Options) -> list[str]:
@@ -45,12 +45,12 @@ def read(source: Source, run: Run, finding: Finding, wanted: CallInfo, options: 
 def _in_test(job: Job, method: str, wanted: CallInfo, options: Options) -> tuple[Call, Mask] | None:
     with closing(Store(options.settings.limits)) as store:
         exchanges = formats.read(store, job.parts[0], assets=options.settings.page_assets)
-    study = Study(job.test, Recording(exchanges, *job.spans[0]), Recording([], 0, 0), options)
-    masks, alike = shown.Masks(study), []
-    for call in study.calls[0]:
+    calls = calls_of(exchanges, options.decoder)
+    masks, alike = Masks([calls], options.settings.mask), []
+    for call in calls:
         ms = call.exchange.ms and round(call.exchange.ms, 1)
         if (call.exchange.method, call.exchange.status, ms) == (method, wanted.status, wanted.duration_ms):
-            info = shown.call_info(call, mask := masks.showing([call]))
+            info = call_info(call, mask := masks.showing([call]))
             if info == wanted:
                 return call, mask
             if (info.source, info.request_id) == (wanted.source, wanted.request_id):

@@ -1,4 +1,4 @@
-"""Finds the credentials in a call, by the same names and looks that reports mask."""
+"""Finds the values of the credentials in a call, for a mask to know or for a capture to replace."""
 
 import base64
 import re
