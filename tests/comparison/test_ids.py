@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import uuid
 
 import pytest
 from support import blocking, call, compare, noise
@@ -329,3 +330,22 @@ def test_a_write_that_hands_out_a_broken_id(tmp_path, off, on):
         [call("POST /orders", {"id": made}, status=201, headers={"Location": f"/orders/{made}"})] for made in (off, on)
     )
     assert sorted(finding.field for finding in compare(tmp_path, off, on).findings) == [":header.location", "id"]
+
+
+@pytest.mark.parametrize(
+    ("later", "found"),
+    [
+        (lambda ids: {"rows": ids, "best": ids[2]}, []),
+        (lambda ids: {"rows": ids, "best": ids[3]}, ["best reference_changed"]),
+        (lambda ids: {"rows": [*ids[:4], ids[0]], "best": ids[2]}, ["rows[].id reference_changed"]),
+        (lambda ids: {"rows": [*ids[:4], ids[4].upper()], "best": ids[2]}, ["rows[].id format_changed"]),
+        (lambda ids: {"rows": [*ids[:4], str(uuid.UUID(int=0))], "best": ids[2]}, ["rows[].id format_changed"]),
+    ],
+)
+def test_a_column_of_ids_is_checked_like_single_ones(tmp_path, later, found):
+    old, new = ([str(uuid.uuid5(uuid.NAMESPACE_URL, f"{side}{n}")) for n in range(5)] for side in "ab")
+    off, on = (
+        body | {"rows": [{"id": one, "n": n} for n, one in enumerate(body["rows"])]}
+        for body in ({"rows": old, "best": old[2]}, later(new))
+    )
+    assert blocking(compare(tmp_path, off, on)) == found

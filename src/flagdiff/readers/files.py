@@ -4,11 +4,12 @@ import io
 import os
 import posixpath
 import shutil
+import struct
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -19,6 +20,7 @@ MB = 1 << 20
 BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile inflates the others without a bound
 
 _ENCRYPTED = 1
+_LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field that follow it
 _OPEN_ARCHIVES = 16
 _DIRECTORY_BYTES_A_MEMBER = 256
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, OverflowError)
@@ -82,6 +84,8 @@ class Store:
             return stream.read(size)
 
     def read(self, file: File, limit: str = "file_mb") -> bytes:
+        if file.members and (data := self._small_member(file)) is not None:
+            return data
         with self._open(file) as (stream, size):
             self.check_size(file, size, limit)
             return stream.read(size)  # never more than the directory declared, whatever the data inflates to
@@ -97,6 +101,20 @@ class Store:
         if len(self._archives) > _OPEN_ARCHIVES:
             self._archives.pop(next(iter(self._archives)))[1].close()
         return opened[0]
+
+    def _small_member(self, file: File) -> bytes | None:
+        """Twice as quick as ZipFile.open. None for anything unusual, which ZipFile then reads or refuses."""
+        archive = self.archive(File(file.path, file.members[:-1], ""))
+        info, stream = archive.NameToInfo.get(file.members[-1]), archive.fp
+        if not (info and stream and info.compress_type == zipfile.ZIP_DEFLATED and 0 < info.file_size <= MB):
+            return None
+        with suppress(*ZIP_FAULTS, ValueError, struct.error):
+            stream.seek(info.header_offset)
+            block = stream.read(_LOCAL_HEADER.size + 512 + min(info.compress_size, MB))
+            start = _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(block))
+            data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(block[start:], info.file_size)
+            return data if len(data) == info.file_size and zlib.crc32(data) == info.CRC else None
+        return None
 
     @contextmanager
     def _open(self, file: File) -> Iterator[tuple[IO[bytes], int]]:

@@ -2,8 +2,9 @@
 
 import base64
 import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from operator import ne
+from operator import eq, itemgetter, ne
 from typing import Any
 
 from flagdiff.bodies import json_text
@@ -21,6 +22,9 @@ _SORTS = re.compile(
     r"|(?=\d*[A-Z])(?P<ULID>[0-7][0-9A-HJKMNP-TV-Z]{25})",
     re.ASCII,
 )
+_HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_START = itemgetter(slice(4))
+_MARKERS = {"0000", "ffff"}  # how the nil UUID starts, and fixtures that are numbered like it
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
 _PIECES = re.compile(r"[^\W_]+")
@@ -44,6 +48,21 @@ def sort_of(text: str) -> str | None:
         return None
     name = str(found.lastgroup).replace("_case_", "-case ")
     return f"{len(text)}-digit {name}" if name.endswith("hex") else name
+
+
+def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any], known: Mapping[str, str]) -> bool:
+    """Whether all are UUIDs, none twice, none known, and each far from its counterpart. Checked in bulk."""
+    try:
+        text = " ".join((*xs, *ys))
+    except TypeError:
+        return False
+    count = 2 * len(xs)
+    if text.encode(errors="replace").translate(_HEX_AS_ZERO) + b" " != f"{NIL} ".encode() * count:
+        return False
+    left, right = list(map(_START, xs)), list(map(_START, ys))
+    if any(map(eq, left, right)) or not _MARKERS.isdisjoint(left + right):
+        return False
+    return len({*xs, *ys}) == count and known.keys().isdisjoint(xs)
 
 
 def prefix_of(text: str) -> str:
@@ -93,7 +112,9 @@ def same_generator(x: str, y: str, *, evidence: bool) -> bool:
 
 def could_answer(x: str, y: str) -> bool:
     """Whether two values may be ids of one sort, given evidence that they are ids at all."""
-    if _FAILED.search(x) or _FAILED.search(y) or bool(is_uuid(x)) != bool(is_uuid(y)):
+    if is_uuid(x) or is_uuid(y):
+        return bool(is_uuid(x) and is_uuid(y))
+    if _FAILED.search(x) or _FAILED.search(y):
         return False
     return x.isdecimal() == y.isdecimal() or (len(x) == len(y) and (x + y).isalnum())  # all digits by chance
 

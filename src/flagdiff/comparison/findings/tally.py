@@ -12,6 +12,7 @@ from flagdiff.comparison.findings.builder import Builder
 from flagdiff.comparison.findings.masks import Masks
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Pair
+from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.study import EndpointStudy, Study
 from flagdiff.model import fields, rule_text
 from flagdiff.model.fields import Step, Steps
@@ -41,8 +42,7 @@ class Tally:
         self._excluded: Counter[Exclude] = Counter()
         self._unmatched = set(options.settings.rule)
         self._left_out: Counter[str] = Counter()
-        self._statuses: dict[tuple[str, str, int], Counter[str]] = defaultdict(Counter)
-        self._durations: dict[tuple[str, str, int], Counter[float]] = defaultdict(Counter)
+        self._calls: dict[tuple[str, str, int], list[tuple[int | str, float | None]]] = defaultdict(list)
         self._paired = self._compared = self._flag_differs = 0
 
     def add(self, study: Study, *, unreadable: bool = False) -> None:
@@ -67,16 +67,15 @@ class Tally:
             for pair in endpoint.pairs:
                 self._count(pair)
             for side, calls in enumerate(endpoint.sides):
-                for call in calls:
-                    self._statuses[key.method, path, side][str(decoder.status(call.exchange))] += 1
-                    if call.exchange.ms is not None:
-                        self._durations[key.method, path, side][float(f"{call.exchange.ms:.3g}")] += 1
+                self._calls[key.method, path, side] += map(_outcome, calls)
 
     def result(self) -> Comparison:
         def stats(*key: Any) -> Stats:
-            return Stats(statuses=dict(self._statuses.get(key, {})), durations=dict(self._durations.get(key, {})))
+            statuses = Counter([str(status) for status, _ in self._calls[key]])
+            durations = Counter([float(f"{ms:.3g}") for _, ms in self._calls[key] if ms is not None])
+            return Stats(statuses=dict(statuses), durations=dict(durations))
 
-        routes = dict.fromkeys(key[:2] for key in self._statuses)
+        routes = dict.fromkeys(key[:2] for key in self._calls)
         return Comparison(
             before=self._labels[0],
             after=self._labels[1],
@@ -139,6 +138,10 @@ class Tally:
                 for rule in self._unmatched.intersection(pair.root.in_scope)
                 if rule.field is None or any(_found(fields.parse(rule.field), pair, side) for side in (0, 1))
             }
+
+
+def _outcome(call: Call) -> tuple[int | str, float | None]:
+    return decoder.status(call.exchange), call.exchange.ms
 
 
 def _as_proof(values: list[Any]) -> list[str]:

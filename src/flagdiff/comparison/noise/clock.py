@@ -27,9 +27,10 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
             return REFORMATTED
         spelled = left or right
         return REFORMATTED if spelled and not _is_number(spelled[0]) and not spot.inside else None
-    alike = [(a, b) for a in left for b in right if (a.spelling, a.zone) == (b.spelling, b.zone)]
-    if any(_follows(a, b, spot) for a, b in alike):
-        return CLOCK
+    alike = [(a, b) for a in left for b in right if a.spelling == b.spelling and a.zone == b.zone]
+    for a, b in alike:
+        if _follows(a, b, spot):
+            return CLOCK
     a, b = left[0], right[0]
     if _is_number(a) and _is_number(b):  # they may be no times at all
         return REFORMATTED if not alike and _is_near(a, spot.runs[0]) and _is_near(b, spot.runs[1]) else None
@@ -84,8 +85,8 @@ def _follows(a: Stamp, b: Stamp, spot: Spot) -> bool:
             {(stamp.instant - at) // DAY for at in (run.run_start, run.run_end)} for stamp, run in ((a, one), (b, two))
         )
         return not days_a.isdisjoint(days_b) and ahead_a > -_FAR
-    if all(run.run_start - HOUR <= stamp.instant <= run.run_end + SLACK for stamp, run in ((a, one), (b, two))):
-        ages = [call.exchange.started - stamp.instant for call, stamp in ((spot.pair.before, a), (spot.pair.after, b))]
+    if ahead_a >= -HOUR and ahead_b >= -HOUR and a.instant <= one.run_end + SLACK and b.instant <= two.run_end + SLACK:
+        ages = spot.pair.before.exchange.started - a.instant, spot.pair.after.exchange.started - b.instant
         return not (abs(min(ages)) < SLACK and abs(max(ages) - HOUR) < SLACK)  # "now" in the wrong zone
     if abs(ahead_a - ahead_b) > give or (_is_number(a) and ahead_a > _FAR and not spot.field.name.moment):
         return False

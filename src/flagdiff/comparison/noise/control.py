@@ -52,7 +52,7 @@ class Control:
             if not pair.uncompared and pair.statuses[0] == pair.statuses[1]:
                 self._calls[pair.before.index] = pair.before
             self._statuses.add(frozenset(pair.statuses))
-            for field, x, *_ in (*pair.walker.changes, *(shape[1:] for shape in pair.walker.shapes)):
+            for field, x, *_ in (*pair.walker.spelled_out(), *(shape[1:] for shape in pair.walker.shapes)):
                 self._moved[field.steps].add(_hashable(x))
         for difference in differences:
             self._unexplained[difference.field.steps].add(_family(difference.kind))

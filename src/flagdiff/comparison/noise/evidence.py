@@ -11,6 +11,7 @@ from flagdiff.comparison.noise import creation
 from flagdiff.comparison.noise.creation import is_generated
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing.call import Call
+from flagdiff.comparison.walk.walker import IdColumn
 from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids
@@ -146,6 +147,8 @@ class Evidence:
     def learn_response(self, pair: Pair) -> None:
         creates = not pair.before.reads and pair.before.exchange.status < 300
         partners, backward, are_uuids = self.partners, self.backward, _TWO_UUIDS.fullmatch
+        if creates or not all(map(self._bind_column, pair.walker.id_columns)):
+            pair.walker.spelled_out()
         for field, x, y, _ in pair.walker.changes:
             if type(x) is str and type(y) is str:
                 if len(x) == 36 and x[:3] != y[:3] and are_uuids(x + y):
@@ -164,6 +167,24 @@ class Evidence:
                 self.created.add((x, y))
                 for of in sorted(entities):
                     self._entity(x, y, of)
+
+    def _bind_column(self, column: IdColumn) -> bool:
+        """False if one of its ids has been seen before."""
+        xs, ys = column.before, column.after
+        if not (self.partners.keys().isdisjoint(xs) and self.backward.keys().isdisjoint(ys)):
+            return False
+        self.partners.update(zip(xs, ys, strict=True))
+        self.backward.update(zip(ys, xs, strict=True))
+        self.certain.update(xs)
+        if not column.field.name.own_id:
+            self._provisional.update(xs)
+        return True
+
+    def holds(self, column: IdColumn) -> bool:
+        """Whether, with the whole test seen, its ids still answer to each other and to nothing else."""
+        xs, ys = column.before, column.after
+        tied = tuple(map(self.partners.get, xs)) == ys and tuple(map(self.backward.get, ys)) == xs
+        return tied and (not self.doubtful or self.doubtful.isdisjoint(xs + ys))
 
     @cached_property
     def steady(self) -> set[str]:

@@ -1,8 +1,9 @@
 """Sorts all that differs on one endpoint into noise and findings."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from flagdiff.comparison.field import Field
@@ -26,12 +27,14 @@ _CONTENT_OF_LISTS = {"item_added", "item_removed", "order_changed", "value_chang
 _OUTSIDE_BODY: dict[object, str] = {Step.STATUS: "status_changed", Step.HEADER: "header_changed"}
 _FOR_A_HABIT = 3
 
+_counts: Callable[[], dict[Any, int]] = partial(defaultdict, int)  # far quicker to make than a Counter
+
 
 @dataclass(slots=True)
 class Judgement:
     differences: list[Difference] = field(default_factory=list)
-    noise: Counter[tuple[Field | None, str]] = field(default_factory=Counter)  # None is the endpoint's presence
-    hidden: Counter[Rule] = field(default_factory=Counter)
+    noise: dict[tuple[Field | None, str], int] = field(default_factory=_counts)  # None is the endpoint's presence
+    hidden: dict[Rule, int] = field(default_factory=_counts)
 
     def filter(self, at: Field | None, reason: str | Rule) -> None:
         if isinstance(reason, Rule):
@@ -70,7 +73,7 @@ class Judge:
     def _changes(self, pair: Pair, control: Control | None, judgement: Judgement) -> list[Difference]:
         """The unequal values that no check explains."""
         pinning = control if self.from_first_run else None
-        changes = pair.walker.changes if pinning or self.options.raw else self._without_plain_ids(pair, judgement)
+        changes = pair.walker.spelled_out() if pinning or self.options.raw else self._without_plain_ids(pair, judgement)
         doubted: list[Difference] = []
         clipped: list[Difference] = []
         ticking: set[At] = set()
@@ -101,16 +104,18 @@ class Judge:
         evidence = self.evidence
         certain, partners, backward = evidence.certain, evidence.partners, evidence.backward
         doubtful = evidence.doubtful if certain else ()
-        plain: list[Field] = []
+        if not all(map(evidence.holds, pair.walker.id_columns)):
+            pair.walker.spelled_out()
+        plain = [(column.field, len(column.before)) for column in pair.walker.id_columns]
         others: list[Change] = []
         for change in pair.walker.changes:
             at, x, y, _ = change
             tied = type(x) is str and x in certain and partners[x] == y and backward[y] == x
             if tied and not at.rules and not (doubtful and (x in doubtful or y in doubtful)):
-                plain.append(at)
+                plain.append((at, 1))
             else:
                 others.append(change)
-        for at, count in Counter(plain).items() if plain else ():
+        for at, count in plain:
             judgement.noise[at, "token" if at.name.opaque else "id"] += count
             at.moves = True
         return others

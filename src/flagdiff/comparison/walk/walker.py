@@ -34,6 +34,16 @@ class Shape(NamedTuple):
     at: At
 
 
+class IdColumn(NamedTuple):
+    """One key of a list's items, holding a new UUID in every item on both sides: the commonest difference by far."""
+
+    field: Field
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    at: At  # the list's
+    key: str
+
+
 def place_of(at: At) -> tuple[str | int, ...]:
     steps: list[str | int] = []
     while at:
@@ -63,6 +73,7 @@ class Walker:
     ) -> None:
         """`equal` and `same` gather what both sides hold, as JSON and as strings, for the whole test."""
         self.changes: list[Change] = []
+        self.id_columns: list[IdColumn] = []  # changes that are settled in bulk, unless they are spelled out
         self.shapes: list[Shape] = []
         self.alignments: dict[At, Alignment] = {}  # where items did not simply pair by position
         self.renamed_keys: dict[At, dict[str, str]] = {}
@@ -88,6 +99,13 @@ class Walker:
                 self._text(x.lines, y.lines, field)
             else:
                 self.changes.append((field, x, y, at))
+
+    def spelled_out(self) -> list[Change]:
+        """Every change, those of the id columns included. These are ordinary changes from here on."""
+        for field, xs, ys, at, key in self.id_columns:
+            self.changes += [(field, x, ys[index], ((at, index), key)) for index, x in enumerate(xs)]
+        self.id_columns.clear()
+        return self.changes
 
     def finish(self) -> bool:
         """Lines up any lists of bare ids, now that the rest of the test has said which id is which."""
@@ -143,6 +161,10 @@ class Walker:
                 if self._identical(xs, ys):
                     continue
             column, walk = item.child(key), self.walk
+            only_ids = column.name.id and not (column.rules or column.name.names_entity)
+            if only_ids and ids.are_new_uuids(xs, ys, self._partners):
+                self.id_columns.append(IdColumn(column, xs, ys, at, key))
+                continue
             for index, x in enumerate(xs):
                 walk(x, ys[index], column, ((at, index), key))
         return True
@@ -188,7 +210,7 @@ class Walker:
         """Most lists pair by position. That is tried first, and undone if a value turns up in another item."""
         if len(a) == len(b) and not field.keyed_by:
             changes, shapes, waiting = len(self.changes), len(self.shapes), len(self._deferred or ())
-            alignments, renamed = len(self.alignments), len(self.renamed_keys)
+            alignments, renamed, columns = len(self.alignments), len(self.renamed_keys), len(self.id_columns)
             if not self._table(a, b, field.item, at):
                 for index, x in enumerate(a):
                     self.walk(x, b[index], field.item, (at, index))
@@ -200,7 +222,8 @@ class Walker:
                 found = align(a, b, field, self._translate)
                 if not (found.removed or found.reordered):
                     return
-            del self.changes[changes:], self.shapes[shapes:], (self._deferred or [])[waiting:]
+            del self.changes[changes:], self.shapes[shapes:], self.id_columns[columns:]
+            del (self._deferred or [])[waiting:]
             _shorten(self.alignments, alignments)
             _shorten(self.renamed_keys, renamed)
         if a and b and type(a[0]) is str and self._deferred is not None:
