@@ -3,10 +3,11 @@
 import base64
 import uuid
 import zipfile
+from datetime import timedelta
 
 import orjson
 import pytest
-from support import blocking, call, entry, noise, write_har
+from support import SIDES, blocking, call, entry, noise, write_har
 
 import flagdiff
 
@@ -168,3 +169,63 @@ def test_a_login_as_another_user_is_not_excused_by_using_its_token(tmp_path, tes
         return tests
 
     assert blocking(suites(tmp_path, flow(2), flow(4))) == ["token.sub value_changed"]
+
+
+def born(side, number, seconds=0):
+    return {"id": number, "type": "login", "createdAt": (SIDES[side][0] + timedelta(seconds=seconds)).isoformat()}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "age", "is_noise"),
+    [
+        ((71, 72), 0, True),
+        ((71, 72), -600, False),  # older than the run
+        ((71, 90), 0, False),  # born together, and numbered apart
+        ((1, 3), 0, False),  # the runs agree on the other one
+    ],
+)
+def test_rows_that_were_born_in_the_run_may_have_other_numbers(tmp_path, numbers, age, is_noise):
+    off, on = (
+        {"a": [call("GET /events", [born(side, number, age) for number in some])]}
+        for side, some in (("off", (1, 2)), ("on", numbers))
+    )
+    assert (not blocking(suites(tmp_path, off, on))) == is_noise
+
+
+def test_shifted_numbers_that_overlap_still_line_up(tmp_path):
+    def suite(first):
+        made = [{"id": first + at, "title": title} for at, title in enumerate("abcd")]
+        sent = [{"title": title, "born": "1 May"} for title in "abcd"]
+        adds = [call("POST /cart", {"total": 10 * at}, send={"item": str(first + at), "n": 1}) for at in (0, 3, 2)]
+        return {
+            "a": [call("POST /books", made, send=sent)],
+            "b": [call("GET /me", {"books": [first, first + 2]}), *adds],
+        }
+
+    assert blocking(suites(tmp_path, suite(1), suite(3))) == []
+
+
+def test_a_graphql_mutation_creates_a_list(tmp_path):
+    def suite(number):
+        made = {"data": {"createProductVariants": [{"id": str(number)}]}}
+        found = {"data": {"search": {"items": [{"productVariantId": str(number)}]}}}
+        return {
+            "a": [call("POST /api", made, send={"query": "mutation { createProductVariants { id } }"})],
+            "b": [call("POST /api", found, send={"query": "{ search { items { productVariantId } } }"})],
+        }
+
+    assert blocking(suites(tmp_path, suite(1), suite(3))) == []
+
+
+def test_a_control_does_not_free_what_another_test_made_up(tmp_path):
+    def suite(own, other, shown=None):
+        making = [call("POST /skus", "", status=204, send={"sku": sku}) for sku in (own, other)]
+        return {"a": making, "b": [call("GET /ping", "ok")] * 2 + [call(body={"sku": shown or own})]}
+
+    for test, calls in suite("SKU-c1", "SKU-c2").items():
+        write_har(tmp_path / "control" / f"{test}.har", calls, "control")
+    off, control = suite("SKU-a1", "SKU-a2"), tmp_path / "control"
+    assert blocking(suites(tmp_path, off, suite("SKU-b1", "SKU-b2"), control=control)) == []
+    assert blocking(suites(tmp_path, off, suite("SKU-b1", "SKU-b2", "SKU-b2"), control=control)) == [
+        "sku value_changed"
+    ]

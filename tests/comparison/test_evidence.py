@@ -111,3 +111,14 @@ def test_a_control_that_is_the_later_run_gives_no_verdict(tmp_path):
     report = compare(tmp_path, {"n": 1}, {"n": 2})
     again = flagdiff.compare(tmp_path / "off.har", tmp_path / "on.har", control=tmp_path / "on.har")
     assert (report.verdict, again.verdict) == ("fail", "error")
+
+
+@pytest.mark.parametrize(("path", "found"), [("/source/0f/a.png", []), ("/preview/0f/a.png", ["url value_changed"])])
+def test_a_control_frees_only_the_part_of_a_path_that_moves(tmp_path, path, found):
+    report = compare(tmp_path, {"url": "/source/16/a.png"}, {"url": path}, control={"url": "/source/b5/a.png"})
+    assert blocking(report) == found
+
+
+def test_a_checksum_that_both_runs_hold_elsewhere_is_data(tmp_path):
+    off, on = ([call("GET /a", {"sum": f"sha256:{H1}"}), call("GET /b", {"sum": f"sha256:{one}"})] for one in (H1, H2))
+    assert blocking(compare(tmp_path, off, on)) == ["sum value_changed"]

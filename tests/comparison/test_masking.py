@@ -137,3 +137,9 @@ BASIC = {"Authorization": "Basic " + base64.b64encode(f"bob:{PLAIN_KEY}".encode(
 def test_a_credential_is_masked_wherever_it_turns_up_again(tmp_path, flow):
     text = flagdiff.format_report(compare(tmp_path, flow(1), flow(2)), "json")
     assert ("<masked>" in text, PLAIN_KEY in text, "482913" in text) == (True, False, False)
+
+
+def test_a_value_that_is_no_longer_blanked_out(tmp_path):
+    report = compare(tmp_path, {"value": "********"}, {"value": "hunter2-09ox"})
+    assert [finding.kind for finding in report.findings] == ["value_changed", "security"]
+    assert "hunter2" not in flagdiff.format_report(report, "json")

@@ -215,3 +215,13 @@ def test_only_progress_may_differ_within_a_stage(tmp_path, key, found):
 def test_a_wrong_early_answer_is_no_wait(tmp_path, early):
     ready = call(body={"status": "ready", "total": 10})
     assert blocking(compare(tmp_path, [ready], [call(body=early), ready])) == ["- endpoint_new"]
+
+
+@pytest.mark.parametrize("request_", ["GET /files", "POST /files/filter"])
+@pytest.mark.parametrize(("kind", "found"), [("json", []), ("text", ["[].type value_changed"])])
+def test_a_list_that_fills_up_is_compared_once_it_is_full(tmp_path, request_, kind, found):
+    def rounds(kind, *sizes):
+        return [call(request_, [{"name": "abc"[at], "type": kind} for at in range(size)]) for size in sizes]
+
+    assert blocking(compare(tmp_path, rounds("json", 1, 1, 3), rounds(kind, 0, 0, 3))) == found
+    assert blocking(compare(tmp_path, rounds("json", 0, 0, 1), rounds(kind, 1))) == found

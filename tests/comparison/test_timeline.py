@@ -83,3 +83,34 @@ def test_a_shift_of_a_time_that_follows_the_clock_is_named(tmp_path):
 )
 def test_a_jobs_measured_time(tmp_path, off, on, found):
     assert blocking(compare(tmp_path, {"duration": off}, {"duration": on})) == found
+
+
+def test_an_entitys_time_does_not_go_back(tmp_path):
+    off, on = (
+        [
+            call("POST /orders", {"id": 4, "paidAt": at(side, 0.75)}),
+            call("GET /orders/4", {"id": 4, "paidAt": at(side, then)}),
+        ]
+        for side, then in (("off", 0.75), ("on", 0.25))
+    )
+    assert causes(compare(tmp_path, off, on)) == [("paidAt", "went back in time")]
+
+
+def test_an_end_stays_after_its_start(tmp_path):
+    off, on = ({"start_time": at(side, a), "end_time": at(side, b)} for side, a, b in (("off", 1, 2), ("on", 2, 1)))
+    assert causes(compare(tmp_path, off, on)) == [("end_time", "now ends before it starts")]
+
+
+@pytest.mark.parametrize(("duration", "found"), [(250, []), (240, ["duration value_changed"])])
+def test_a_duration_may_be_the_gap_between_its_neighbours(tmp_path, duration, found):
+    off = {"startedAt": at("off", 0.25), "settledAt": at("off", 0.75), "duration": 500}
+    on = {"startedAt": at("on", 0.25), "settledAt": at("on", 0.5), "duration": duration}
+    assert blocking(compare(tmp_path, off, on)) == found
+
+
+def test_a_sent_time_is_known_in_the_servers_spelling(tmp_path):
+    off, on = (
+        [call("POST /logs", {"at": at(side, back)}, send={"at": at(side, 0.25).replace("000+00:00", "Z")})]
+        for side, back in (("off", 0.25), ("on", 0.75))
+    )
+    assert blocking(compare(tmp_path, off, on)) == ["at value_changed"]

@@ -10,7 +10,7 @@ from flagdiff.model.fields import OUTSIDE_BODY, Step, Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import last_key
 from flagdiff.shapes.ids import sort_of
-from flagdiff.shapes.names import name_of
+from flagdiff.shapes.names import WRAPPERS, name_of
 
 
 class TooDeep(Exception):
@@ -40,6 +40,11 @@ class Field:
     @cached_property
     def path(self) -> str:
         return fields.write(self.steps)
+
+    @cached_property
+    def holder(self) -> str:
+        """The key that names the object with this field: `orders` in data.orders.items[].id. It may have none."""
+        return next((key for key in reversed(self.steps[:-1]) if isinstance(key, str) and key not in WRAPPERS), "")
 
     @cached_property
     def item(self) -> "Field":

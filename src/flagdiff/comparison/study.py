@@ -9,8 +9,9 @@ from flagdiff.bodies import decoder
 from flagdiff.comparison.field import Field, TooDeep
 from flagdiff.comparison.noise import timeline
 from flagdiff.comparison.noise.control import Control
-from flagdiff.comparison.noise.evidence import NOWHERE, Elsewhere, Evidence
+from flagdiff.comparison.noise.evidence import Evidence
 from flagdiff.comparison.noise.judge import Judge, Judgement
+from flagdiff.comparison.noise.lent import NOTHING_LENT, Lent
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing import endpoints, matching, selection
@@ -54,11 +55,11 @@ class Study:
         options: Options,
         controls: Controls | None = None,
         *,
-        elsewhere: Elsewhere = NOWHERE,
+        lent: Lent = NOTHING_LENT,
         from_first_run: bool = True,
     ) -> None:
         self.test, self.runs, self.options = test, (before, after), options
-        self.evidence = Evidence(elsewhere)
+        self.evidence = Evidence(lent)
         self.left_out: Counter[str] = Counter()
         self.excluded: Counter[Exclude] = Counter()
         self._roots: dict[tuple[Rule, ...], Field] = {}

@@ -34,7 +34,7 @@ KINDS = {
 OF_CONTENT = frozenset(name for name, kind in KINDS.items() if kind.of_content)
 
 NOT_RETURNED = "not what the test sent"
-SAYS_LITTLE = ("off by +1", "off by -1", NOT_RETURNED)  # causes that unrelated bugs share
+SAYS_LITTLE = ("off by +1", "off by -1", "another id", NOT_RETURNED)  # causes that unrelated bugs share
 
 REASONS = {
     "clock": "follows each run's clock; format and zone held",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flagdiff.comparison.findings.tally import Tally
 from flagdiff.comparison.lending import Ledger
-from flagdiff.comparison.noise.evidence import Elsewhere, Lent
+from flagdiff.comparison.noise.lent import Lent, Provenances, Seeded
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.study import Study, controls_of
 from flagdiff.gate.join import MOST_VIEWS, Joiner
@@ -20,7 +20,7 @@ from flagdiff.pipeline.workers import Context, Workers
 
 class _Batch(NamedTuple):
     jobs: Sequence[Job]
-    lent: list[dict[str, Lent]]  # for each pair of runs, by test
+    lent: list[dict[str, Provenances]]  # for each pair of runs, by test
 
 
 class _Result(NamedTuple):
@@ -81,9 +81,7 @@ def compare_runs(
     return Report(runs=described[: len(sources)], controls=described[len(sources) :], comparisons=comparisons)
 
 
-def _compare_batch(
-    labels: list[str], views: int, seeded: list[dict[str, set[str]]], context: Context, batch: _Batch
-) -> _Result:
+def _compare_batch(labels: list[str], views: int, seeded: list[Seeded], context: Context, batch: _Batch) -> _Result:
     options, census = context.options, Census()
     pairs = list(combinations(range(len(labels)), 2))
     tallies = [Tally(labels[a], labels[b], options, views) for a, b in pairs]
@@ -93,11 +91,9 @@ def _compare_batch(
         # A test that failed stopped early, and the calls that it never made are no evidence.
         sound = [recordings[at] for at in range(len(labels), len(recordings)) if not job.failed(at)]
         controls = None if options.raw else controls_of(job.test, recordings[0], sound, options)
-        for (a, b), tally, ledger, lent, ids in zip(pairs, tallies, ledgers, batch.lent, seeded, strict=True):
-            elsewhere = Elsewhere(lent.get(job.test, {}), ids)
-            study = Study(
-                job.test, recordings[a], recordings[b], options, controls, elsewhere=elsewhere, from_first_run=a == 0
-            )
+        for (a, b), tally, ledger, provenances, ids in zip(pairs, tallies, ledgers, batch.lent, seeded, strict=True):
+            lent = Lent(provenances.get(job.test, {}), ids)
+            study = Study(job.test, recordings[a], recordings[b], options, controls, lent=lent, from_first_run=a == 0)
             tally.add(study, unreadable=not {a, b}.isdisjoint(damaged))
             if not options.raw:
                 ledger.add(study)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Comparison, Report
 from flagdiff.render import wording
 from flagdiff.render.escape import printable, shortened
 from flagdiff.render.wording import Line, count
 
 _STYLES = {"bold": "1", "dim": "2", "fail": "1;31", "pass": "1;32", "error": "1;33", "before": "31", "after": "32"}
+_MAY_BE_CHANCE = {KINDS[kind].phrase for kind in ("value_changed", "order_changed")}
+_CONTROL_HINT = "If some values or orders move by themselves, a second run with the flag off (--control) will tell."
 _MOST_CAUSES, _MOST_PLACES, _MOST_FIELDS = 40, 3, 4
 
 
@@ -91,6 +94,8 @@ def render(report: Report, *, colour: bool = False, report_path: str | None = No
     """Warnings and errors are not in it: commands print those to standard error."""
     digest = _Digest(report, colour)
     lines = [text for comparison in report.comparisons for text in digest.comparison(comparison)]
+    if not report.controls and any(one.cause in _MAY_BE_CHANCE and one.state == "new" for one in report.findings):
+        lines += [digest.paint(_CONTROL_HINT, "dim"), ""]
     lines.append(digest.paint(f"flagdiff {wording.headline(report)}", report.verdict))
     if finding := wording.first_to_accept(report):
         again = "" if report_path else "run this again with --out flagdiff-report, and "

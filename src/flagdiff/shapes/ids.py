@@ -121,7 +121,7 @@ def could_answer(x: str, y: str) -> bool:
 
 def _of_one_build(x: str, y: str, *, evidence: bool) -> bool:
     short = min(len(x), len(y))
-    if short < (4 if evidence else 8) or abs(len(x) - len(y)) > (short // 5 if short >= 10 else 0):
+    if short < (4 if evidence else 8) or abs(len(x) - len(y)) > (short // 5 if short >= (8 if evidence else 10) else 0):
         return False
     if short >= 20 and alphabet(x) != alphabet(y) and x.isalnum() and y.isalnum():
         return False

@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 from flagdiff.model.fields import words
 
+ANY_ENTITY = "*"
+WRAPPERS = {"data", "items", "results", "result", "records", "rows", "content", "entries"}
+WRAPPERS |= {"docs", "edges", "node", "nodes"}
+
 _ID = {"id", "ids", "uuid", "uuids", "guid", "uid", "pk", "oid", "sid", "jti", "sub"}
 _OPAQUE = {"token", "nonce", "etag", "hash", "secret", "signature", "sig", "cursor", "csrf", "xsrf", "salt", "digest"}
 _OPAQUE |= {"trace", "span", "checksum", "session", "rev", "csrfmiddlewaretoken", "traceparent"}
@@ -13,13 +17,26 @@ _DATA = {"sku", "isbn", "asin", "ean", "gtin", "upc", "mpn", "iban", "bic", "swi
 _DATA |= {"color", "colour", "zip", "postcode", "postal", "phone", "model", "passport", "licence", "license"}
 _LABEL = {"key", "code", "slug", "name", "title", "email", "username", "path", "url", "number", "label"}
 _ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "member", "customer", "sender", "recipient"}
-_NAMES_ENTITY = {"name", "title", "login", "username", "user name", "email", "slug", "handle", "uuid", "document id"}
+_NAMES_ENTITY = {"name", "title", "login", "username", "email", "slug", "handle", "sku", "identifier"}
 _PROGRESS = {"progress", "percent", "percentage", "pct", "done", "completed", "processed", "current", "step", "eta"}
-_PROGRESS |= {"attempt", "attempts", "retries", "elapsed", "remaining", "position", "loaded", "received", "indexed"}
+_PROGRESS |= {
+    "attempt",
+    "attempts",
+    "retries",
+    "elapsed",
+    "duration",
+    "remaining",
+    "position",
+    "loaded",
+    "received",
+    "indexed",
+}
 _DIGEST = {"sha", "hash", "digest", "checksum", "commit"}
 _EVENTS = {
-    "created": re.compile(r"^(iat|(date )?(created|creation|issued|inserted)( at| on| time| date)?)$"),
+    "created": re.compile(r"^(iat|timestamp|(date )?(created|creation|issued|inserted)( at| on| time| date)?)$"),
     "updated": re.compile(r"^(date |last )?(updated|modified)( at| on| time| date)?$"),
+    "started": re.compile(r"^(start|started|begin)( at| time)$"),
+    "ended": re.compile(r"^(end|ended|finished|completed|settled)( at| time)$"),
     "expires": re.compile(r"^(exp|expir(es|y|ation)( at| on| time| date)?|valid until)$"),
 }
 _LINK = {"url", "uri", "href", "link", "self", "path", "location"}
@@ -39,7 +56,7 @@ class Name(NamedTuple):
     label: bool  # may tell a list's items apart
     names_entity: bool  # tells the object that holds it from all others: login, email
     digest: bool  # follows from content: sha, checksum
-    event: str  # of a time: created, updated, expires, or none
+    event: str  # of a time: one of _EVENTS, or none
     link: bool  # url, href
     moment: bool
     stopwatch: bool  # may be the time that the server took: took, elapsed
@@ -59,6 +76,8 @@ def stem(word: str) -> str:
 def name_of(key: str) -> Name:
     parts = words(key) or [""]
     rest = [part for part in parts if part not in _ID]
+    if "by" in parts[1:-1]:  # orderByCode
+        rest = parts[: parts.index("by", 1)]
     is_id, spaced = parts[-1] in _ID, " ".join(parts)
     data = not _DATA.isdisjoint(parts) and not is_id
     return Name(
@@ -69,7 +88,7 @@ def name_of(key: str) -> Name:
         opaque=not _OPAQUE.isdisjoint(parts) and not (is_id and "session" in parts),
         data=data,
         label=is_id or parts[-1] in _LABEL or parts[-1] == "sku",
-        names_entity=spaced in _NAMES_ENTITY,
+        names_entity=parts[-1] in _NAMES_ENTITY or spaced in ("uuid", "document id", "email address"),
         digest=parts[-1] in _DIGEST,
         event=next((event for event, pattern in _EVENTS.items() if pattern.search(spaced)), ""),
         link=parts[-1] in _LINK,

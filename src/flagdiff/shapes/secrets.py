@@ -30,6 +30,7 @@ LOOKS = {
 }
 _LOOK = re.compile("|".join([*LOOKS.values(), r"(?:(?<=Bearer )|(?<=Basic ))(?![a-z]+\b)[\w+/=.~-]{8,}"]))
 CARD = re.compile(r"(?<![\w.-])(?:4\d|5[1-5]|3[47]|6[05])\d\d(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-]|\.\d)")
+_BLANKED = re.compile(r"[*•]{3,}.{0,4}|redacted|[\[<](redacted|filtered|hidden|masked)[\]>]", re.IGNORECASE)
 
 # A name and its value inside text: a=b, "a": "b", a: b, <a>b</a>, and name="a" value="b".
 _NAME = re.compile(r"""(?<![\w.-])([\w.-]{2,60})(?:\\?"\s(?:value|content)=|\\?["']?\s?[:=]\s?|>)""")
@@ -40,6 +41,13 @@ def is_card(digits: str) -> bool:
     """Luhn's check."""
     numbers = [int(char) for char in reversed(digits) if char.isdigit()]
     return (sum(numbers[::2]) + sum(sum(divmod(number * 2, 10)) for number in numbers[1::2])) % 10 == 0
+
+
+def revealed(blank: object, value: object) -> str:
+    """The text that one side shows where the other has blanked it out; else an empty one."""
+    if isinstance(blank, str) and isinstance(value, str) and _BLANKED.fullmatch(blank):
+        return "" if _BLANKED.fullmatch(value) else value
+    return ""
 
 
 @lru_cache(maxsize=1 << 12)

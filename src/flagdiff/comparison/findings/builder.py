@@ -15,7 +15,7 @@ from flagdiff.model import rule_text
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Finding
 from flagdiff.model.settings import Rule
-from flagdiff.shapes.secrets import Mask
+from flagdiff.shapes.secrets import Mask, revealed
 
 MOST_EXAMPLES = 5
 
@@ -38,7 +38,9 @@ class Builder:
             shows[like := (one.field, one.kind, one.notice)] += 1
             if shows[like] <= MOST_EXAMPLES:
                 calls += (one.pair.before, one.pair.after)
-        return self._masks.showing(dict.fromkeys([*calls, *endpoint.sides[0][:1], *endpoint.sides[1][:1]]))
+        unveiled = [found for one in endpoint.judgement.differences if (found := revealed(one.before, one.after))]
+        unveiled += [found for one in endpoint.judgement.differences if (found := revealed(one.after, one.before))]
+        return self._masks.showing(dict.fromkeys([*calls, *endpoint.sides[0][:1], *endpoint.sides[1][:1]]), unveiled)
 
     def is_hidden(self, field: Field, kind: str, *, whole_endpoint: bool = False) -> bool:
         """Whether a rule or a control excuses such a finding. If so, it is counted as noise."""

@@ -70,7 +70,7 @@ def _one(difference: Difference) -> str | None:
     if kind.startswith(("field_", "item_", "order_", "reference_", "header_")):
         return None
     if type_name(x) == "number":
-        return _time(x, y, difference.pair) or (None if field.name.id else _number(x, y, kind))
+        return _time(x, y, difference.pair) or ("another id" if field.name.id else _number(x, y, kind))
     return (_time(x, y, difference.pair) or _text(x, y, kind)) if type(x) is str else None
 
 

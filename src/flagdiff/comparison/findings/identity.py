@@ -65,6 +65,8 @@ def _stable_pair(difference: Difference, study: Study, mask: Mask) -> object:
         return difference.cause
     if (miss := _miss(difference.expected, y)) is not None:
         return "by", miss
+    if difference.exact and kind == "reference_changed":  # one of the two may be new in every recording
+        return [side if side in study.evidence.steady else MOVES for side in (x, y)]
     if difference.exact:
         return x, y
     if kind == "type_change":  # its cause says which types; what moves in a number moves in its spelling too

@@ -19,8 +19,8 @@ class Masks:
         self._sides, self._names, self._finder = sides, names, Finder(names)
         self._found: dict[Call, list[str]] = {}
 
-    def showing(self, calls: Iterable[Call]) -> Mask:
-        return Mask(self._names, chain(self._of_the_test, *map(self._secrets, calls)))
+    def showing(self, calls: Iterable[Call], more: Iterable[str] = ()) -> Mask:
+        return Mask(self._names, chain(self._of_the_test, islice(more, _MOST), *map(self._secrets, calls)))
 
     @cached_property
     def _of_the_test(self) -> list[str]:

@@ -12,7 +12,7 @@ from flagdiff.comparison.pairing.call import Call
 from flagdiff.model import fields
 from flagdiff.model.report import Finding
 from flagdiff.model.values import Text, last_key, leaves
-from flagdiff.shapes.secrets import CARD, LOOKS, is_card
+from flagdiff.shapes.secrets import CARD, LOOKS, is_card, revealed
 
 _PROTECTIVE = (
     "strict-transport-security",
@@ -58,7 +58,9 @@ def findings(builder: Builder) -> Iterator[Finding]:
         a, b = pair.before, pair.after
         if pair in changed or not _WATCHED.isdisjoint((*a.exchange.headers, *b.exchange.headers)):
             old, new = _what_differs(pair, changed.get(pair, []))
-            for is_new, lost in ((True, _losses(a, b, new)), (False, _losses(b, a, old))):
+            shown = [one for one in changed.get(pair, ()) if revealed(one.before, one.after)]
+            bared = [Loss(":body", "shows a value that was blanked out")] * bool(shown)
+            for is_new, lost in ((True, [*_losses(a, b, new), *bared]), (False, list(_losses(b, a, old)))):
                 for loss in lost:
                     found[is_new, loss.field].append((loss, pair))
     for (is_new, name), losses in found.items():

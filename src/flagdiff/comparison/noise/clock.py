@@ -1,5 +1,6 @@
 """`clock`: times that follow each run's own clock."""
 
+from itertools import islice, permutations
 from typing import Any
 
 from flagdiff.comparison.noise.spot import Outcome, Spot
@@ -8,6 +9,8 @@ from flagdiff.comparison.walk.walker import At
 from flagdiff.model.exchange import Recording
 from flagdiff.shapes import times
 from flagdiff.shapes.times import DAY, HOUR, Stamp
+
+Ticking = dict[At, dict[Any, tuple[Any, Any]]]  # an object's place -> its keys that follow the clock, with their values
 
 CLOCK, CHANGED, REFORMATTED = Outcome("clock"), Outcome("value_changed"), Outcome("format_changed")
 
@@ -57,11 +60,23 @@ def _is_countdown(x: Any, y: Any, spot: Spot) -> bool:
     return spot.field.name.countdown and type(x) is type(y) is int and max(x, y) % 60 == 0 and abs(x - y) == 1
 
 
-def is_fraction(difference: Difference, ticking: set[At]) -> bool:
-    """The nanoseconds of {"seconds": …, "nanos": …}. `ticking` holds the places of seconds that follow the clock."""
-    x, y, key = difference.before, difference.after, difference.field.key
-    whole = _SECONDS_OF.get(key)
-    return type(x) is type(y) is int and (*difference.at[:1], whole) in ticking and 0 < x < 1e9 and 0 < y < 1e9
+def follows_its_neighbours(difference: Difference, ticking: Ticking) -> bool:
+    """The nanoseconds of {"seconds": …, "nanos": …}, or a duration that is exactly the gap between two times."""
+    x, y, field = difference.before, difference.after, difference.field
+    beside = ticking.get(difference.at[0], {}) if difference.at else {}
+    if not beside or type(x) not in (int, float) or type(y) not in (int, float):
+        return False
+    if _SECONDS_OF.get(field.key) in beside:
+        return type(x) is type(y) is int and 0 < x < 1e9 and 0 < y < 1e9
+    if not field.name.stopwatch or not (0 <= x < 1e9 and 0 <= y < 1e9):
+        return False
+    stamps = [(times.of_value(a), times.of_value(b)) for a, b in islice(beside.values(), 12)]
+    instants = [(a[0].instant, b[0].instant) for a, b in stamps if a and b]
+    return any(
+        abs(end[0] - start[0] - x / unit) <= 0.002 and abs(end[1] - start[1] - y / unit) <= 0.002
+        for start, end in permutations(instants, 2)
+        for unit in (1, 1000)
+    )
 
 
 def _is_number(stamp: Stamp) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 from flagdiff.comparison.field import values_at
@@ -33,7 +34,9 @@ def _of_one_counter(x: str, y: str, evidence: Evidence) -> bool:
     left, right = (_SERIAL.split(re.sub(r"//[^/]*", "", side)) for side in (x, y))
     serials = zip(left[1::2], right[1::2], strict=False)
     apart = [(a, b) for a, b in serials if abs(int(a) - int(b)) > _RACE]
-    return left[::2] == right[::2] and all(both in evidence.created or both in evidence.lent for both in apart)
+    return left[::2] == right[::2] and all(
+        both in evidence.created or both in evidence.lent.provenances for both in apart
+    )
 
 
 class Control:
@@ -45,6 +48,7 @@ class Control:
         self._moved: dict[Steps, set[object]] = defaultdict(set)
         self._unexplained: dict[Steps, set[str]] = defaultdict(set)
         self._statuses: set[frozenset[object]] = set()
+        self._steady_segments: dict[tuple[Steps, str], list[str | None]] = {}  # of a path that moved unexplained
         self._held: dict[Steps, set[object]] = {}
 
     def add(self, pairs: Iterable[Pair], differences: Iterable[Difference]) -> None:
@@ -56,6 +60,11 @@ class Control:
                 self._moved[field.steps].add(_hashable(x))
         for difference in differences:
             self._unexplained[difference.field.steps].add(_family(difference.kind))
+            x, y = difference.before, difference.after
+            if type(x) is type(y) is str and x.count("/") == y.count("/") > 0:
+                parts = zip(x.split("/"), y.split("/"), strict=True)
+                steady = [a if a == b and a.isalpha() and len(a) > 2 else None for a, b in parts]
+                self._steady_segments[difference.field.steps, x] = steady
 
     def pins(self, x: Any, y: Any, spot: Spot) -> bool:
         """Whether the control had this very value too. The pair's earlier call must be of the first run."""
@@ -67,7 +76,7 @@ class Control:
             and not any(above.steps in self._unexplained for above in field.ancestors())
         )
 
-    def frees(self, difference: Difference) -> bool:
+    def frees(self, difference: Difference, evidence: Evidence) -> bool:
         """Only a movement that nothing else explained frees a field, so a control never weakens another check."""
         kind, field, x, y = difference.kind, difference.field, difference.before, difference.after
         if _family(kind) not in self._unexplained.get(field.steps, ()):
@@ -76,8 +85,10 @@ class Control:
             return frozenset((x, y)) in self._statuses
         if kind not in OF_CONTENT:
             return True
-        if not keeps_format(x, y):
+        if not keeps_format(x, y) or (type(x) is str and evidence.lent.texts.get(x, y) != y):
             return False
+        if steady := self._steady_segments.get((field.steps, x)):
+            return all(part in (None, other) for part, other in zip_longest(steady, y.split("/")))
         # In a list, or a text, where most entries stand still, only those that moved are free.
         held = self._held_at(field.steps)
         return _hashable(x) not in held or len(held) <= len(self._moved[field.steps])

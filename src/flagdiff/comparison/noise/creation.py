@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 
 from flagdiff.comparison.field import Field
+from flagdiff.comparison.noise import entities
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.model.fields import Step
-from flagdiff.model.values import last_key, spelled
+from flagdiff.model.fields import Step, words
+from flagdiff.model.values import spelled
 from flagdiff.shapes import ids
-from flagdiff.shapes.names import name_of, stem
+from flagdiff.shapes.names import name_of, own_id_key, stem
 
 Created = tuple[str, str, set[str]]  # the id on each side, and what it may be an id of
 
+_CREATING = re.compile(r"(create|insert|add)(?![a-z])")
 _LOGIN = re.compile(r"(log[-_]?in|sign[-_]?in|auth|authenticate|auth-with-\w+|/token|refresh)/?$", re.IGNORECASE)
 
 
@@ -34,13 +36,13 @@ def created_by(pair: Pair) -> Iterator[Created]:
     places = (call.exchange.headers.get("location", "") for call in (pair.before, pair.after))
     left, right = (place.rstrip("/").split("/") for place in places)
     if len(left) == len(right) > 1 and left[-1] != right[-1] and _are_ids(left[-1], right[-1], pair.root, pair):
-        yield left[-1], right[-1], {left[-2]}
+        yield left[-1], right[-1], {stem(left[-2])}
 
 
 def _in_the_body(pair: Pair) -> Iterator[Created]:
     """The outermost id is the new entity's. So are those of the items that it lists."""
     call = pair.before
-    entity = next((part for part in reversed(call.segments) if part.isalpha()), "")
+    entity = entities.resource(pair)
     made = stem(entity + call.operation) + ("task job operation" if call.exchange.status == 202 else "")
     found = [
         (field, spelled(x), spelled(y))
@@ -54,9 +56,9 @@ def _in_the_body(pair: Pair) -> Iterator[Created]:
         return
     top = len(outermost.steps)
     for field, x, y in found:
-        owner = field.name.entity or last_key(field.steps[:-1])
+        owner = field.name.entity or name_of(field.holder).entity
         if len(field.steps) == top:
-            yield x, y, {owner, entity}
+            yield x, y, {owner, stem(entity), *map(stem, words(field.holder)[1:])} - {""}
         elif Step.ITEM in field.steps[top - 1 :]:
             yield x, y, {owner}
 
@@ -85,8 +87,13 @@ def _has_id_above(field: Field, call: Call) -> bool:
 
 
 def _makes(field: Field, call: Call) -> bool:
-    """A POST that answers 200 may be a search. It made a list's items only if they repeat what it sent."""
-    if Step.ITEM not in field.steps:
+    """A POST that answers 200 may be a search. It made a list's items if it says so, or if they repeat what it sent."""
+    if Step.ITEM not in field.steps or _is_batch(call) or _CREATING.match(field.holder):
         return True
     sent = [value for value in call.asked.values() if type(value) is str and len(value) > 2]
     return len(sent) > 1 and all(f'"{value}"'.encode(errors="replace") in call.exchange.body for value in sent[:20])
+
+
+def _is_batch(call: Call) -> bool:
+    """A list of objects, and not of ids to look up."""
+    return type(call.sent) is list and all(type(item) is dict and not own_id_key(item) for item in call.sent)

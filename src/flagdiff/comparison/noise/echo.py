@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from flagdiff.comparison.noise.evidence import Both
+from flagdiff.comparison.noise.lent import Both
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
@@ -33,6 +33,8 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
 def expected(x: Any, spot: Spot) -> Any:
     """Where the earlier run got back what it sent under this key: what the later run sent in its place. Else None."""
     evidence, old = spot.evidence, spelled(x)
+    if old not in evidence.sent_instead and evidence.sent_times and (stamps := times.of_value(x)):
+        old = evidence.sent_times.get(round(stamps[0].instant, 3), old)
     instead = evidence.sent_instead.get(old, ())
     if len(instead) != 1 or (old, instead[0]) in evidence.entities:
         return None

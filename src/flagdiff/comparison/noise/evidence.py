@@ -9,21 +9,20 @@ from urllib.parse import quote
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.noise import creation
 from flagdiff.comparison.noise.creation import is_generated
+from flagdiff.comparison.noise.lent import Both, Lent
 from flagdiff.comparison.pair import Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.walk.walker import IdColumn
 from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, spelled
-from flagdiff.shapes import ids
-from flagdiff.shapes.names import name_of, stem
-
-Both = tuple[str, str]
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import ANY_ENTITY, name_of, stem
 
 _TWO_UUIDS = re.compile(rf"(?!0{{8}}|f{{8}}){ids.UUID}" * 2)  # not the nil UUID, or fixtures numbered like it
 _WORDS = re.compile(r"[^\W_]+")
 _LONG_WORDS = re.compile(r"[\w-]{6,}")
 _NUMBER_IN_PATH = re.compile(r"/([A-Za-z_-]+)/(\d+)\b")
-_QUOTED = re.compile(rb'"([\w.-]{6,})"')
+_QUOTED = re.compile(rb'"([\w.:/-]{6,})"')
 _TRANSPORT = {"host", "content-length", "content-type", "user-agent", "accept", "accept-encoding", "referer", "origin"}
 _HANDED_BACK = re.compile(
     r"after|before|page|next|match|authorization|state|version|continu|marker|start", re.IGNORECASE
@@ -37,30 +36,9 @@ class Sent(NamedTuple):
     keys: set[str]
 
 
-class Provenance(NamedTuple):
-    """Where two values that answer to each other came from, in some test of the run."""
-
-    started: float  # when the earlier run first sent its value
-    entities: frozenset[str]  # what they are ids of; none for what a test made up
-
-
-Lent = dict[Both, Provenance]
-
-
-class Elsewhere(NamedTuple):
-    """What the rest of the run knows of one test's values."""
-
-    lent: Lent
-    seeded: dict[str, set[str]]  # an id that a hook created in the earlier run -> those that may answer to it
-
-
-NOWHERE = Elsewhere({}, {})
-
-
 class Evidence:
-    def __init__(self, elsewhere: Elsewhere) -> None:
-        self.lent, self._seeded = elsewhere
-        self._lent_texts = {x: y for x, y in reversed(self.lent) if len(x) > 3}
+    def __init__(self, lent: Lent) -> None:
+        self.lent = lent
         self.partners: dict[str, str] = {}  # a generated string of the earlier run -> the later run's
         self.backward: dict[str, str] = {}
         self.certain: set[str] = set()  # partners that are both plainly UUIDs
@@ -77,9 +55,10 @@ class Evidence:
         self._numbers: dict[tuple[str, str], str] = {}
 
     def translate(self, value: Any, entity: str) -> Any:
-        """The later run's value for one that a request of the earlier run holds."""
+        """The later run's value for one of the earlier run. `entity` is the stem of what a number would be an id of."""
         if type(value) is int or (type(value) is str and value.isdecimal()):
-            known = self._numbers.get((stem(entity), str(value)))
+            own = "" if entity == ANY_ENTITY else entity
+            known = self._numbers.get((own, str(value))) or self.lent.numbers.get((entity, str(value)))
             return type(value)(known) if known and known.isdecimal() and len(known) < 100 else value
         if type(value) is not str:
             return value
@@ -88,18 +67,20 @@ class Evidence:
     def translate_field(self, value: Any, field: Field) -> Any:
         """The same for a value in a response, where a number is an id only under a key that says so."""
         if type(value) is str and not value.isdecimal():
-            known = self.partners.get(value) or self._lent_texts.get(value)
+            known = self.partners.get(value) or self.lent.texts.get(value)
             return known or (self._translate_within(value) if "/" in value else value)
         if field.name.own_id or field.steps[-1:] == (Step.ID,):
-            return self.translate(value, "")
-        return self.translate(value, field.name.entity) if field.name.id else value
+            named = self.translate(value, name_of(field.holder).entity) if field.holder else value
+            return named if named != value else self.translate(value, "" if field.holder else ANY_ENTITY)
+        is_reference = field.name.id or field.steps[-1:] == (Step.ITEM,)
+        return self.translate(value, field.name.entity) if is_reference and field.name.entity else value
 
     def _translate_within(self, text: str) -> str:
         for theirs, ours in self.hosts:
             if theirs in text:
                 text = text.replace(theirs, ours)
                 break
-        text = _NUMBER_IN_PATH.sub(lambda found: f"/{found[1]}/{self.translate(found[2], found[1])}", text)
+        text = _NUMBER_IN_PATH.sub(lambda found: f"/{found[1]}/{self.translate(found[2], stem(found[1]))}", text)
         return _LONG_WORDS.sub(lambda word: self.partners.get(word[0], word[0]), text)
 
     def bind(self, x: str, y: str, *, firm: bool) -> None:
@@ -124,7 +105,7 @@ class Evidence:
             self._learn_hosts(a, b)
         for at, (x, y) in enumerate(zip(a.segments, b.segments, strict=True)):
             if x != y:
-                self._entity(x, y, a.segments[at - 1])
+                self._entity(x, y, stem(a.segments[at - 1]))
                 self._remember(x, y, "", a)
                 self._learn_words(x, y, "", a)
             elif x.isdecimal():
@@ -201,9 +182,9 @@ class Evidence:
     @cached_property
     def crossed(self) -> set[str]:
         """Ids of a hook's entities, in whose place the later run has another of the hooks' entities."""
-        seen = [(x, self.partners[x]) for x in self._seeded.keys() & self.partners.keys()]
-        strays = [(x, y) for x, y in seen if y not in self._seeded[x] and (x, y) not in self.sent]
-        later = set().union(*self._seeded.values()) if strays else ()
+        seen = [(x, self.partners[x]) for x in self.lent.seeded.keys() & self.partners.keys()]
+        strays = [(x, y) for x, y in seen if y not in self.lent.seeded[x] and (x, y) not in self.sent]
+        later = set().union(*self.lent.seeded.values()) if strays else ()
         return {x for x, y in strays if y in later}
 
     @cached_property
@@ -220,9 +201,18 @@ class Evidence:
         return dict(found)
 
     @cached_property
+    def sent_times(self) -> dict[float, str]:
+        """The times that the earlier run sent, by their millisecond: a server may spell them in its own way."""
+        return {
+            round(stamps[0].instant, 3): x
+            for x, _ in reversed(self.sent)
+            if len(x) != 36 and (stamps := times.of_value(x))
+        }
+
+    @cached_property
     def made_up(self) -> set[str]:
         """Every value, in lower case, that one side sent, created or requested in place of another."""
-        return {value.lower() for both in (*self.sent, *self.entities, *self._lent_texts.items()) for value in both}
+        return {value.lower() for both in (*self.sent, *self.entities, *self.lent.texts.items()) for value in both}
 
     def _learn_hosts(self, a: Call, b: Call) -> None:
         origins = (a.scheme + a.host, b.scheme + b.host)
@@ -284,9 +274,9 @@ class Evidence:
     def _entity(self, x: str, y: str, of: str) -> None:
         if not ids.could_answer(x, y):
             return
-        self.entities[x, y].add(stem(of))
+        self.entities[x, y].add(of)
         if x.isdecimal():
-            self._numbers.setdefault((stem(of), x), y)
+            self._numbers.setdefault((of, x), y)
             self._numbers.setdefault(("", x), y)
         else:
             self.bind(x, y, firm=True)

@@ -33,6 +33,7 @@ _counts: Callable[[], dict[Any, int]] = partial(defaultdict, int)  # far quicker
 @dataclass(slots=True)
 class Judgement:
     differences: list[Difference] = field(default_factory=list)
+    freed: list[Difference] = field(default_factory=list)  # by a control, unless another test knows better
     noise: dict[tuple[Field | None, str], int] = field(default_factory=_counts)  # None is the endpoint's presence
     hidden: dict[Rule, int] = field(default_factory=_counts)
 
@@ -66,6 +67,8 @@ class Judge:
         for suspect in suspects:
             if reason := self._excuse(suspect, control, repeats):
                 judgement.filter(suspect.field, reason)
+                if reason == "control" and type(suspect.before) is str:
+                    judgement.freed.append(suspect)
             else:
                 judgement.differences.append(suspect)
         return judgement
@@ -76,7 +79,7 @@ class Judge:
         changes = pair.walker.spelled_out() if pinning or self.options.raw else self._without_plain_ids(pair, judgement)
         doubted: list[Difference] = []
         clipped: list[Difference] = []
-        ticking: set[At] = set()
+        ticking: clock.Ticking = {}
         for at, x, y, place in changes:
             spot = Spot(at, pair, self.evidence, self.runs)
             outcome = self._value(x, y, spot)
@@ -86,13 +89,13 @@ class Judge:
                 doubted.append(difference)
             else:
                 judgement.filter(at, outcome.name)
-                if outcome is clock.CLOCK:
-                    ticking.add(place)
+                if outcome is clock.CLOCK and place:
+                    ticking.setdefault(place[0], {})[place[1]] = x, y
                 if type(x) is str and ("." in x) != ("." in y) and times.readings(x):
                     clipped.append(Difference("format_changed", at, x, y, place, pair))
         suspects = []
         for one in doubted:
-            if not one.field.exact and clock.is_fraction(one, ticking):
+            if not one.field.exact and clock.follows_its_neighbours(one, ticking):
                 judgement.filter(one.field, "clock")
             else:
                 suspects.append(one)
@@ -182,6 +185,6 @@ class Judge:
             return rule
         if suspect.field.exact:
             return None
-        if control and control.frees(suspect):
+        if control and control.frees(suspect, self.evidence):
             return "control"
         return "varies" if repeats and repeats.explains(suspect) else None

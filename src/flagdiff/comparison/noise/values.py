@@ -27,6 +27,8 @@ def explain(x: Any, y: Any, spot: Spot) -> Outcome:
     outcome = _whole(x, y, spot)
     if outcome is None and kind == "string":
         outcome = embedded.check(x, y, spot, _whole)
+        if outcome and outcome.name in ("id", "token") and not spot.evidence.steady.isdisjoint((x, y)):
+            return Outcome("value_changed", exact=True)  # both runs hold this very text elsewhere
     return outcome or plainly(x, y)
 
 

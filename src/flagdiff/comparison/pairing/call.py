@@ -11,6 +11,7 @@ from flagdiff.model.values import EMPTY, Place, Text, leaves
 
 _URL = re.compile(r"(?:([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^/?#]*))?([^?#]*)\??([^#]*)", re.DOTALL)
 _READS = {"GET", "HEAD", "OPTIONS", "QUERY"}
+_ASKING = re.compile(r"[/_:.-](search|filter|count|lookup|find|paginate)/?$", re.IGNORECASE)
 _GRAPHQL = re.compile(r"\s*(query|mutation|subscription|)\s*(\w*)[^{]*\{\s*(\w*)")
 
 
@@ -23,8 +24,14 @@ class Call:
         self.host: str = host.lower().removesuffix(":443" if self.scheme == "https://" else ":80")
         self.path: str = path or "/"
         self.segments = [unquote(part) for part in self.path.split("/")] if "%" in path else self.path.split("/")
-        self.reads = exchange.method in _READS or (b'"query"' in exchange.request_body and self._graphql[0] == "query")
+        self.reads = exchange.method in _READS or self._only_asks()
         self.writes_before = 0
+
+    def _only_asks(self) -> bool:
+        """A POST that carries a question too large for a URL."""
+        if b'"query"' in self.exchange.request_body and self._graphql[0]:
+            return self._graphql[0] == "query"
+        return self.exchange.method == "POST" and self.exchange.status == 200 and bool(_ASKING.search(self.path))
 
     @cached_property
     def sent(self) -> Any:

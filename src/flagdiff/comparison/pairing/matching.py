@@ -11,6 +11,7 @@ from flagdiff.comparison.pairing.polls import Answer
 from flagdiff.comparison.pairing.result import Pairing, in_turn
 from flagdiff.model.values import Place
 from flagdiff.shapes.moving import moves_by_itself
+from flagdiff.shapes.names import ANY_ENTITY, stem
 
 _CACHE_BUSTER = re.compile(r"_+t?|cb|no_?cache|cache_?bust\w*|bust|rand(om)?|rnd", re.IGNORECASE)
 _CREDENTIAL: Place = ("header", "authorization")
@@ -69,10 +70,14 @@ def _translated(call: Call, translate: Translate | None) -> Request:
         request[_CREDENTIAL] = credential.rpartition(" ")[2]
     if translate is None:
         return request
-    return {
-        place: translate(value, call.segments[int(place[1]) - 1] if place[0] == "path" else "")
-        for place, value in request.items()
-    }
+    return {place: translate(value, _entity(call, place, value)) for place, value in request.items()}
+
+
+def _entity(call: Call, place: Place, value: Any) -> str:
+    """GraphQL sends its ids as text, under any name."""
+    if place[0] == "path":
+        return stem(call.segments[int(place[1]) - 1])
+    return ANY_ENTITY if place[0] == "body" and type(value) is str else ""
 
 
 def _pair_by(

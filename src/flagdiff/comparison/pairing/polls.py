@@ -8,6 +8,8 @@ from typing import Any, Protocol
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.result import Pairing, in_turn
 from flagdiff.comparison.sequence import in_order
+from flagdiff.model.values import Place, last_key, leaves
+from flagdiff.shapes.names import name_of
 
 _STATE_KEY = re.compile(r"(job|task)?_?(status|state|phase)", re.IGNORECASE)
 _STAGES = {
@@ -15,6 +17,7 @@ _STAGES = {
     **dict.fromkeys(("processing", "running", "inprogress", "started", "starting", "working"), "under way"),
     **dict.fromkeys(("building", "creating", "provisioning", "executing", "generating", "indexing"), "under way"),
 }
+_BY_STATUS = {202: "under way"}
 
 
 class Answer(Protocol):
@@ -24,7 +27,7 @@ class Answer(Protocol):
 
 def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
     """The rounds that only waited for a job compare where both sides saw the same stage of it."""
-    stages_a, stages_b = list(map(_stage, left)), list(map(_stage, right))
+    stages_a, stages_b = _stages(left), _stages(right)
     if stages_a == stages_b:
         return in_turn(left, right)
     waits_a, waits_b = _waits(left, stages_a), _waits(right, stages_b)
@@ -35,7 +38,7 @@ def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
             (a, b)
             for end_a, end_b in found.pairs
             for stage, a in waits_a[end_a].items()
-            if (b := waits_b[end_b].get(stage)) and not _in_progress_only(a, b, answer)
+            if (b := waits_b[end_b].get(stage)) and _progress(a) == _progress(b)
         ]
     else:  # one side has an answer that is no wait, and it must not pass for one
         found = _paired(left, right, answer)
@@ -55,8 +58,22 @@ def _waits(calls: list[Call], stages: list[str | None]) -> dict[Call, dict[str, 
     return waits
 
 
-def _stage(call: Call) -> str | None:
-    return _STAGES.get(_state(call.response())) or ("under way" if call.exchange.status == 202 else None)
+def _stages(calls: list[Call]) -> list[str | None]:
+    """A job says that it is waiting. Lists that grow with no write between them are still being filled."""
+    stages: list[str | None] = []
+    for _, stretch in groupby(calls, lambda call: call.writes_before):
+        seen = [(call, _state(body), _size(body)) for call in stretch for body in [call.response()]]
+        for call, state, size in seen:
+            filling = size < seen[-1][2] and not state and _may_be_waiting(call, seen[-1][0])
+            stages.append(f"{size} items" if filling else _STAGES.get(state, _BY_STATUS.get(call.exchange.status)))
+    return stages
+
+
+def _size(value: Any, depth: int = 3) -> int:
+    """The items of the outermost lists."""
+    if type(value) is dict and depth:
+        return sum(_size(inner, depth - 1) for inner in value.values())
+    return len(value) if type(value) is list else 0
 
 
 def _state(value: Any, depth: int = 3) -> str:
@@ -78,8 +95,9 @@ def _may_be_waiting(call: Call, end: Call) -> bool:
     return not (failed or settled) and call.writes_before == end.writes_before
 
 
-def _in_progress_only(a: Call, b: Call, answer: Answer) -> bool:
-    return answer(a) != answer(b) and answer(a, progress=False) == answer(b, progress=False)
+def _progress(call: Call) -> set[tuple[Place, Any]]:
+    found = leaves(call.response())
+    return {(at, value) for at, value in found if type(value) in (int, float) and name_of(last_key(at)).progress}
 
 
 def _distinct(calls: list[Call], answer: Answer) -> list[Hashable]:
