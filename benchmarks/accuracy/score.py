@@ -8,6 +8,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from msgspec.structs import replace
 
 import flagdiff
 from flagdiff.comparison.findings.tally import Tally
+from flagdiff.comparison.lending import Ledger
+from flagdiff.comparison.noise.lent import Lent
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.study import Study
 from flagdiff.model.exchange import Recording
@@ -40,9 +43,16 @@ def tests_of(server: Path) -> Iterator[tuple[str, list[Recording]]]:
         yield job.test, runs.load(context, job, runs.Census())[0]
 
 
-def blocking(test: str, before: Recording, after: Recording) -> set[tuple[str, str]]:
+def blocking(test: str, before: Recording, after: Recording, others: Ledger) -> set[tuple[str, str]]:
+    """As the pipeline does it: once, and again if the run's other tests know a value that this one doubts."""
+    study, own, known = Study(test, before, after, OPTIONS), Ledger(), deepcopy(others)
+    own.add(study)
+    known.take_over(own)
+    known.close()
+    if lent := known.settling(own).get(test):
+        study = Study(test, before, after, OPTIONS, lent=Lent(lent, {}))
     tally = Tally("a", "b", OPTIONS)
-    tally.add(Study(test, before, after, OPTIONS))
+    tally.add(study)
     return {(finding.id, repr(finding.examples)) for finding in tally.result().findings if finding.blocking}
 
 
@@ -92,12 +102,17 @@ def changes(study: Study) -> Iterator[tuple[str, int, Place, Any]]:
 def mutate(server: Path, verbose: bool) -> tuple[Counter[str], Counter[str]]:
     made: Counter[str] = Counter()
     caught: Counter[str] = Counter()
-    for test, (before, after) in tests_of(server):
-        clean = blocking(test, before, after)
-        for kind, index, place, value in changes(Study(test, before, after, OPTIONS)):
+    studies = [Study(test, before, after, OPTIONS) for test, (before, after) in tests_of(server)]
+    for study in studies:
+        test, (before, after), others = study.test, study.runs, Ledger()
+        for other in studies:
+            if other is not study:
+                others.add(other)
+        clean = blocking(test, before, after, others)
+        for kind, index, place, value in changes(study):
             exchanges = list(after.exchanges)
             exchanges[index] = replace(exchanges[index], body=with_leaf(exchanges[index].body, place, value))
-            found = bool(blocking(test, before, replace(after, exchanges=exchanges)) - clean)
+            found = bool(blocking(test, before, replace(after, exchanges=exchanges), others) - clean)
             made[kind] += 1
             caught[kind] += found
             if verbose and not found:

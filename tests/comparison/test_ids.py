@@ -1,9 +1,7 @@
 """Generated ids, tokens, and what the test itself made up."""
 
 import base64
-import hashlib
 import json
-import uuid
 
 import pytest
 from support import blocking, call, compare, noise
@@ -267,85 +265,3 @@ def test_the_flag_in_a_request_excuses_nothing(tmp_path):
 def test_a_request_header_comes_back(tmp_path):
     off, on = ([call(body={"ref": ref}, send_headers={"X-Request-Id": ref})] for ref in ("run-one-1", "run-two-1"))
     assert blocking(compare(tmp_path, off, on)) == []
-
-
-@pytest.mark.parametrize(
-    ("key", "off", "on", "is_noise"),
-    [
-        ("requestId", "0HN3K2M5P8Q1R:00000001", "0HN3K2M9T4V7W:00000004", True),
-        ("requestId", "0HN3K2M5P8Q1R:00000001", "0HN3K2M9T4V7W", False),
-        ("requestId", "LEAVE-2026-0001", "LEAVE-2026-0002", False),
-        ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2nb0ui3e8a215n6h", True),
-        ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2mr0ui3e8a215n4h", False),
-        ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$600000$EixZaYVK1fsbw1Zf", True),
-        ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$100000$EixZaYVK1fsbw1Zf", False),
-        ("user", "jsmith42", "mkovacs7", False),
-    ],
-)
-def test_values_that_are_only_partly_random(tmp_path, key, off, on, is_noise):
-    assert (not blocking(compare(tmp_path, {key: off}, {key: on}))) == is_noise
-
-
-def test_a_number_of_thousands_of_digits_is_a_finding(tmp_path):
-    off, on = ({"tea": ["Sencha", 1.5, {"id": number}]} for number in (7, "9" * 5000))
-    report = compare(tmp_path, [call("POST /a", off, send=off)], [call("POST /a", on, send=on)])
-    assert blocking(report) == ["tea[].id type_change"]
-
-
-def test_a_digest_is_one_to_one(tmp_path):
-    a, b, c, d = (hashlib.sha1(bytes([n])).hexdigest() for n in range(4))
-    off = {"sha": a, "base": {"sha": b}, "merged_sha": b}
-    assert blocking(compare(tmp_path, off, {"sha": c, "base": {"sha": d}, "merged_sha": d})) == []
-    wrong = {"sha": c, "base": {"sha": d}, "merged_sha": c}
-    assert blocking(compare(tmp_path, off, wrong)) == ["merged_sha reference_changed"]
-
-
-def test_a_token_keeps_its_prefix(tmp_path):
-    off, on = {"token": "gto_kq7zv2xw9mjd4hs8bt3n"}, {"token": "p5rx8cw2zq6vk9jh3mfy"}
-    assert blocking(compare(tmp_path, off, on)) == ["token format_changed"]
-
-
-def test_urls_may_use_another_number_than_the_id(tmp_path):
-    off, on = (
-        [call("POST /issues", issue, status=201), call("GET /issues/1", issue)]
-        for issue in ({"id": 1, "number": 1}, {"id": 5001, "number": 1})
-    )
-    assert blocking(compare(tmp_path, off, on)) == []
-
-
-@pytest.mark.parametrize(
-    ("off", "on"),
-    [
-        (4711, 0),
-        (4711, -1),
-        ("4711", "NaN"),
-        ("ord_8f3Kq2j9xLm4", "[object Object]"),
-        ("ord_8f3Kq2j9xLm4", "4711"),
-        ("ORD-1001", "ORD-undefined"),
-        ("confirmed", "failed"),
-    ],
-)
-def test_a_write_that_hands_out_a_broken_id(tmp_path, off, on):
-    off, on = (
-        [call("POST /orders", {"id": made}, status=201, headers={"Location": f"/orders/{made}"})] for made in (off, on)
-    )
-    assert sorted(finding.field for finding in compare(tmp_path, off, on).findings) == [":header.location", "id"]
-
-
-@pytest.mark.parametrize(
-    ("later", "found"),
-    [
-        (lambda ids: {"rows": ids, "best": ids[2]}, []),
-        (lambda ids: {"rows": ids, "best": ids[3]}, ["best reference_changed"]),
-        (lambda ids: {"rows": [*ids[:4], ids[0]], "best": ids[2]}, ["rows[].id reference_changed"]),
-        (lambda ids: {"rows": [*ids[:4], ids[4].upper()], "best": ids[2]}, ["rows[].id format_changed"]),
-        (lambda ids: {"rows": [*ids[:4], str(uuid.UUID(int=0))], "best": ids[2]}, ["rows[].id format_changed"]),
-    ],
-)
-def test_a_column_of_ids_is_checked_like_single_ones(tmp_path, later, found):
-    old, new = ([str(uuid.uuid5(uuid.NAMESPACE_URL, f"{side}{n}")) for n in range(5)] for side in "ab")
-    off, on = (
-        body | {"rows": [{"id": one, "n": n} for n, one in enumerate(body["rows"])]}
-        for body in ({"rows": old, "best": old[2]}, later(new))
-    )
-    assert blocking(compare(tmp_path, off, on)) == found

@@ -10,7 +10,7 @@ from flagdiff.model.fields import OUTSIDE_BODY, Step, Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import last_key
 from flagdiff.shapes.ids import sort_of
-from flagdiff.shapes.names import WRAPPERS, name_of
+from flagdiff.shapes.names import holder_of, name_of
 
 
 class TooDeep(Exception):
@@ -43,8 +43,7 @@ class Field:
 
     @cached_property
     def holder(self) -> str:
-        """The key that names the object with this field: `orders` in data.orders.items[].id. It may have none."""
-        return next((key for key in reversed(self.steps[:-1]) if isinstance(key, str) and key not in WRAPPERS), "")
+        return holder_of(self.steps)
 
     @cached_property
     def item(self) -> "Field":

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from flagdiff.model.fields import words
 
 ANY_ENTITY = "*"
-WRAPPERS = {"data", "items", "results", "result", "records", "rows", "content", "entries"}
-WRAPPERS |= {"docs", "edges", "node", "nodes"}
+_WRAPPERS = {"data", "items", "results", "result", "records", "rows", "content", "entries"}
+_WRAPPERS |= {"docs", "edges", "node", "nodes"}
 
 _ID = {"id", "ids", "uuid", "uuids", "guid", "uid", "pk", "oid", "sid", "jti", "sub"}
 _OPAQUE = {"token", "nonce", "etag", "hash", "secret", "signature", "sig", "cursor", "csrf", "xsrf", "salt", "digest"}
@@ -105,3 +105,8 @@ def own_id_key(holder: object) -> str | None:
     """The key of an object's own id."""
     items = holder.items() if isinstance(holder, dict) else ()
     return next((key for key, value in items if type(value) in (str, int) and name_of(key).own_id), None)
+
+
+def holder_of(steps: tuple[object, ...]) -> str:
+    """The key that names the object with this field: `orders` in data.orders.items[].id. It may have none."""
+    return next((key for key in reversed(steps[:-1]) if isinstance(key, str) and key not in _WRAPPERS), "")

@@ -4,7 +4,7 @@ from typing import Any
 
 from flagdiff.comparison.noise import entities
 from flagdiff.comparison.noise.echo import ECHO, is_distinctive
-from flagdiff.comparison.noise.identity import DIGITS_BEYOND_CHANCE, ID
+from flagdiff.comparison.noise.identity import DIGITS_BEYOND_CHANCE, ID, is_agreed_on
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.model.values import spelled
 
@@ -22,6 +22,8 @@ def check(x: Any, y: Any, spot: Spot) -> Outcome | None:
     if any((side, both[side], of) in evidence.own_entities for of in fitting or provenance.entities for side in (0, 1)):
         return None
     if any((entity, both[0]) in evidence.asked_alike for entity in provenance.entities):
+        return None
+    if spot.field.name.id and is_agreed_on(*both, spot):
         return None
     if min(map(len, both)) >= DIGITS_BEYOND_CHANCE or (spot.inside and spot.field.name.link):
         return ID

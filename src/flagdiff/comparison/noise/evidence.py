@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.noise import creation
+from flagdiff.comparison.noise import creation, entities
 from flagdiff.comparison.noise.creation import is_generated
 from flagdiff.comparison.noise.lent import Both, Lent
 from flagdiff.comparison.pair import Pair
@@ -51,6 +51,7 @@ class Evidence:
         self.asked_alike: dict[Both, int] = {}  # (entity, number) in both sides' paths -> the last such call
         self.equal: list[bytes] = []  # JSON that both sides hold
         self.same: set[str] = set()  # strings that both sides hold
+        self._pairs: dict[Pair, None] = {}
         self._provisional: set[str] = set()
         self._numbers: dict[tuple[str, str], str] = {}
 
@@ -126,6 +127,7 @@ class Evidence:
                     self._sent(x.rpartition(" ")[2], y.rpartition(" ")[2], name, a, whole=True)
 
     def learn_response(self, pair: Pair) -> None:
+        self._pairs[pair] = None
         creates = not pair.before.reads and pair.before.exchange.status < 300
         partners, backward, are_uuids = self.partners, self.backward, _TWO_UUIDS.fullmatch
         if creates or not all(map(self._bind_column, pair.walker.id_columns)):
@@ -144,9 +146,9 @@ class Evidence:
                     field.generated = True
                     self.bind(x, y, firm=field.name.own_id)
         if creates:
-            for x, y, entities in creation.created_by(pair):
+            for x, y, kinds in creation.created_by(pair):
                 self.created.add((x, y))
-                for of in sorted(entities):
+                for of in sorted(kinds):
                     self._entity(x, y, of)
 
     def _bind_column(self, column: IdColumn) -> bool:
@@ -186,6 +188,11 @@ class Evidence:
         strays = [(x, y) for x, y in seen if y not in self.lent.seeded[x] and (x, y) not in self.sent]
         later = set().union(*self.lent.seeded.values()) if strays else ()
         return {x for x, y in strays if y in later}
+
+    @cached_property
+    def agreed(self) -> set[tuple[str, str]]:
+        """(entity, number) for the ids that are the same in both runs, and so answer to no other number."""
+        return {one for pair in self._pairs for one in entities.agreed_on(pair)}
 
     @cached_property
     def own_entities(self) -> set[tuple[int, str, str]]:

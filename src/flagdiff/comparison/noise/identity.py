@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from flagdiff.comparison.noise import entities
 from flagdiff.comparison.noise.creation import is_generated
 from flagdiff.comparison.noise.spot import Outcome, Spot
 from flagdiff.comparison.pairing.call import Call
@@ -95,11 +96,19 @@ def _number(x: str, y: str, spot: Spot) -> Outcome | None:
         asked_alike = any(evidence.asked_alike.get((one, x), -1) >= spot.pair.before.index for one in of)
         if name.own_id and asked_alike and not _has_own_numbering(x, spot):
             return MOVED  # both sides go on to ask for the same number, so one of them was told another
+        if name.id and is_agreed_on(x, y, spot):
+            return MOVED
         if spot.inside or name.id or name.role or name.entity in of or min(len(x), len(y)) >= DIGITS_BEYOND_CHANCE:
             return ID
     if (name.id or name.role) and not spot.inside and any(value in evidence.made_up for value in (x, y)):
         return MOVED
     return None
+
+
+def is_agreed_on(x: str, y: str, spot: Spot) -> bool:
+    """Whether the test also has one of these numbers on both sides, as the id of such an entity."""
+    entity = entities.surely(spot.field.steps, spot.pair)
+    return bool(entity) and not spot.evidence.agreed.isdisjoint(((entity, x), (entity, y)))
 
 
 def _has_own_numbering(number: str, spot: Spot) -> bool:
