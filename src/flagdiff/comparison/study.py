@@ -70,19 +70,23 @@ class Study:
             # Calls that differ only in their ids can be told apart once the other endpoints have tied the ids together.
             for endpoint in sorted(self.endpoints, key=lambda one: len({call.path for call in one.sides[0]}) > 1):
                 self._pair(endpoint)
-            for endpoint in self.endpoints:
-                for pair in endpoint.pairs:
-                    if pair.walker.finish():
-                        self.evidence.learn_response(pair)
-            broken = timeline.broken(pair for endpoint in self.endpoints for pair in endpoint.pairs)
-            judge = Judge(options, self.evidence, self.runs, self._within_one_run, from_first_run, broken)
-            for endpoint in self.endpoints:
-                endpoint.control = controls.get(endpoint.key) if controls else None
-                endpoint.judgement = judge.endpoint(endpoint.sides, endpoint.pairs, endpoint.control)
+            self._judge(controls or {}, from_first_run)
         except (TooDeep, RecursionError):
             source = self._reading or (before.exchanges or after.exchanges)[0].source
             most = options.settings.limits.body_depth
             raise FlagdiffError(f"{source}: a body is nested more than {most} deep (limits.body_depth)") from None
+
+    def _judge(self, controls: Controls, from_first_run: bool) -> None:
+        pairs = self.evidence.pairs = [pair for endpoint in self.endpoints for pair in endpoint.pairs]
+        for pair in pairs:
+            if pair.walker.finish():
+                self.evidence.learn_response(pair)
+        broken = timeline.broken(pairs)
+        judge = Judge(self.options, self.evidence, self.runs, self._within_one_run, from_first_run, broken)
+        for endpoint in self.endpoints:
+            endpoint.control = controls.get(endpoint.key)
+            endpoint.judgement = judge.endpoint(endpoint.sides, endpoint.pairs, endpoint.control)
+        self.evidence.pairs = []
 
     def _endpoints(self) -> list[EndpointStudy]:
         settings = self.options.settings

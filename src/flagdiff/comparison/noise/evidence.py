@@ -51,7 +51,7 @@ class Evidence:
         self.asked_alike: dict[Both, int] = {}  # (entity, number) in both sides' paths -> the last such call
         self.equal: list[bytes] = []  # JSON that both sides hold
         self.same: set[str] = set()  # strings that both sides hold
-        self._pairs: dict[Pair, None] = {}
+        self.pairs: list[Pair] = []  # only while they are judged, since they refer back to this
         self._provisional: set[str] = set()
         self._numbers: dict[tuple[str, str], str] = {}
 
@@ -127,7 +127,6 @@ class Evidence:
                     self._sent(x.rpartition(" ")[2], y.rpartition(" ")[2], name, a, whole=True)
 
     def learn_response(self, pair: Pair) -> None:
-        self._pairs[pair] = None
         creates = not pair.before.reads and pair.before.exchange.status < 300
         partners, backward, are_uuids = self.partners, self.backward, _TWO_UUIDS.fullmatch
         if creates or not all(map(self._bind_column, pair.walker.id_columns)):
@@ -192,7 +191,7 @@ class Evidence:
     @cached_property
     def agreed(self) -> set[tuple[str, str]]:
         """(entity, number) for the ids that are the same in both runs, and so answer to no other number."""
-        return {one for pair in self._pairs for one in entities.agreed_on(pair)}
+        return {one for pair in self.pairs for one in entities.agreed_on(pair)}
 
     @cached_property
     def own_entities(self) -> set[tuple[int, str, str]]:

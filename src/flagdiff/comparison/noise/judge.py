@@ -129,7 +129,7 @@ class Judge:
         """None for noise, unless the rest of the test or a control shows that it is none."""
         at, pair = spot.field, spot.pair
         wanted = None if at.exact or type(x) is not type(y) else echo.expected(x, spot)
-        cause = self.broken_times.get((pair, place), "") if self.broken_times else ""
+        cause = self.broken_times.get((pair, place), "") if outcome is clock.CLOCK else ""
         if outcome is clock.CLOCK and (cause or (wanted and echo.is_another_time(wanted, x, y, spot))):
             outcome = values.UNEXPLAINED
         elif outcome.name in ("id", "token") and pinning and pinning.pins(x, y, spot):
@@ -137,8 +137,6 @@ class Judge:
         if outcome.is_noise:
             return None
         kind = _OUTSIDE_BODY.get(at.steps[0], outcome.name) if at.steps else outcome.name
-        if kind != "value_changed":
-            cause = ""
         return Difference(kind, at, x, y, place, pair, outcome.notice, outcome.exact, outcome.score, cause, wanted)
 
     def _value(self, x: Any, y: Any, spot: Spot) -> Outcome | Rule:

@@ -42,7 +42,7 @@ def broken(pairs: Iterable[Pair]) -> Broken:
         and (right := times.of_value(y))
     ]
     return (
-        {(time.pair, time.at): cause for time, cause in (*_within_objects(found), *_histories(found))} if found else {}
+        {(time.pair, time.at): cause for time, cause in (*_histories(found), *_within_objects(found))} if found else {}
     )
 
 
