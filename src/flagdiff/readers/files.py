@@ -150,8 +150,11 @@ class Store:
 
     def _seekable(self, file: File) -> IO[bytes]:
         if not file.members:
-            path = Path(file.path)  # a small archive is read in one go, which spares two system calls a member
-            return io.BytesIO(path.read_bytes()) if path.stat().st_size <= MB else path.open("rb")
+            stream = Path(file.path).open("rb")  # noqa: SIM115 - closed with the archive
+            if os.fstat(stream.fileno()).st_size > MB:
+                return stream
+            with stream:  # a small archive is read in one go, which spares two system calls a member
+                return io.BytesIO(stream.read())
         with self._open(file) as (member, _):
             copy = tempfile.SpooledTemporaryFile(4 * MB)  # noqa: SIM115 - closed with the archive
             shutil.copyfileobj(member, copy, MB)

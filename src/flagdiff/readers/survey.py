@@ -1,7 +1,6 @@
 """What a first look at a file tells, without loading its bodies."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -79,10 +78,11 @@ class Candidate:
 
 def instant(stamp: object) -> float:
     """Seconds since the epoch, or 0."""
-    with suppress(ValueError, OverflowError):
+    try:
         moment = datetime.fromisoformat(stamp.decode() if isinstance(stamp, bytes) else str(stamp))
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return 0
+    except (ValueError, OverflowError):
+        return 0
 
 
 def span(instants: Iterable[float]) -> tuple[float, float]:
