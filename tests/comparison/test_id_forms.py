@@ -97,3 +97,15 @@ def test_a_new_number_cannot_answer_to_one_that_the_runs_agree_on(tmp_path, late
     assert blocking(compare(tmp_path, off, on)) == ["id reference_changed"]
     off, on = ([call("POST /carts", {"id": number}, status=201), later] for number in (2, 3))
     assert blocking(compare(tmp_path, off, on)) == []
+
+
+@pytest.mark.parametrize(("key", "found"), [("taskId", []), ("rateId", ["rateId value_changed"])])
+def test_an_accepted_request_creates_only_its_job(tmp_path, key, found):
+    off, on = ([call("POST /exports", {key: number}, status=202)] for number in (3, 8))
+    assert blocking(compare(tmp_path, off, on)) == found
+
+
+@pytest.mark.parametrize("path", ["/login", "/users/auth-with-password", "/sign_in_with_code", "/login-via-sso"])
+def test_a_login_creates_no_user(tmp_path, path):
+    off, on = ([call(f"POST {path}", {"user": {"id": number}})] for number in (3, 8))
+    assert blocking(compare(tmp_path, off, on)) == ["user.id value_changed"]

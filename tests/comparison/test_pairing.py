@@ -1,7 +1,7 @@
 """Which call answers to which."""
 
 import pytest
-from support import blocking, call, compare, write_har
+from support import LOST, blocking, call, compare, write_har
 
 import flagdiff
 
@@ -225,3 +225,27 @@ def test_a_list_that_fills_up_is_compared_once_it_is_full(tmp_path, request_, ki
 
     assert blocking(compare(tmp_path, rounds("json", 1, 1, 3), rounds(kind, 0, 0, 3))) == found
     assert blocking(compare(tmp_path, rounds("json", 0, 0, 1), rounds(kind, 1))) == found
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "found"),
+    [([], [{"n": 1}], ":body item_removed"), ({"status": "running"}, {"status": "done"}, "status value_changed")],
+)
+def test_two_reads_are_no_poll_where_one_side_never_waited(tmp_path, first, then, found):
+    assert blocking(compare(tmp_path, [call(body=then)] * 2, [call(body=first), call(body=then)])) == [found]
+
+
+@pytest.mark.parametrize("early", [call(body=b""), call(body=LOST), call(body="Bad gateway", media="text/html")])
+def test_an_answer_of_another_type_is_no_wait(tmp_path, early):
+    full = call(body=[{"n": 1}])
+    assert blocking(compare(tmp_path, [full], [early, full])) == ["- endpoint_new"]
+
+
+def test_skipped_rounds_are_counted(tmp_path):
+    (comparison,) = compare(tmp_path, polled(1, "queued", "running"), polled(1)).comparisons
+    assert comparison.left_out == {"rounds of a poll that only waited or repeated": 2}
+
+
+def test_null_may_mean_not_yet(tmp_path):
+    found = call(body={"n": 1})
+    assert blocking(compare(tmp_path, [found], [call(body=None), found])) == []

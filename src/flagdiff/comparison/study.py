@@ -23,7 +23,7 @@ from flagdiff.comparison.walk.walker import Walker
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import NO_RESPONSE, Exchange, Recording
 from flagdiff.model.fields import Step
-from flagdiff.model.left_out import EXCLUDED, NO_ANSWER
+from flagdiff.model.left_out import EXCLUDED, NO_ANSWER, POLLED
 from flagdiff.model.settings import Exclude, Rule
 from flagdiff.model.values import Binary, Text, Unreadable
 
@@ -129,6 +129,8 @@ class Study:
                 self.left_out[NO_ANSWER] += len(leftover) - len(answered)
                 leftover[:] = answered
         endpoint.pairing = pairing
+        if pairing.repeats:
+            self.left_out[POLLED] += pairing.repeats
         for a, b in pairing.pairs:
             if a.exchange.status == NO_RESPONSE == b.exchange.status:
                 self.left_out[NO_ANSWER] += 2

@@ -2,6 +2,7 @@
 
 EXCLUDED = "excluded by the settings"
 NO_ANSWER = "got no response on either side"
+POLLED = "rounds of a poll that only waited or repeated"
 CHAOS = "affected by chaos"
 PAGE_ASSETS = "scripts, styles, images and fonts of pages"
 FAKED = "faked by the test"

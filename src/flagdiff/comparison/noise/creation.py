@@ -15,7 +15,10 @@ from flagdiff.shapes.names import name_of, own_id_key, stem
 Created = tuple[str, str, set[str]]  # the id on each side, and what it may be an id of
 
 _CREATING = re.compile(r"(create|insert|add)(?![a-z])")
-_LOGIN = re.compile(r"(log[-_]?in|sign[-_]?in|auth|authenticate|auth-with-\w+|/token|refresh)/?$", re.IGNORECASE)
+_JOBS = {"task", "job", "operation"}  # what a 202 creates, whatever was asked for
+_LOGIN = re.compile(
+    r"(log[-_]?in|sign[-_]?in|auth|authenticate|/token|refresh)([-_](with|by|via)[-_]\w+)?/?$", re.IGNORECASE
+)
 
 
 def is_generated(x: str, y: str, field: Field, pair: Pair) -> bool:
@@ -43,11 +46,12 @@ def _in_the_body(pair: Pair) -> Iterator[Created]:
     """The outermost id is the new entity's. So are those of the items that it lists."""
     call = pair.before
     entity = entities.resource(pair)
-    made = stem(entity + call.operation) + ("task job operation" if call.exchange.status == 202 else "")
+    asked_for, jobs = stem(entity + call.operation), _JOBS if call.exchange.status == 202 else ()
     found = [
         (field, spelled(x), spelled(y))
         for field, x, y, _ in pair.walker.changes
-        if (field.name.own_id or (field.name.id and field.name.entity in made)) and _are_ids(x, y, field, pair)
+        if (field.name.own_id or (field.name.id and (field.name.entity in asked_for or field.name.entity in jobs)))
+        and _are_ids(x, y, field, pair)
     ]
     if not found:
         return

@@ -28,7 +28,8 @@ class Answer(Protocol):
 def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
     """The rounds that only waited for a job compare where both sides saw the same stage of it."""
     stages_a, stages_b = _stages(left), _stages(right)
-    if stages_a == stages_b:
+    # A poll ends with its wait. As many reads on a side that never waited are a fixed number of reads.
+    if stages_a == stages_b or (len(left) == len(right) and not (any(stages_a) and any(stages_b))):
         return in_turn(left, right)
     waits_a, waits_b = _waits(left, stages_a), _waits(right, stages_b)
     ends_a, ends_b = list(waits_a), list(waits_b)
@@ -87,11 +88,14 @@ def _state(value: Any, depth: int = 3) -> str:
 
 
 def _may_be_waiting(call: Call, end: Call) -> bool:
-    """Not an error, and not an answer that already claims the state in which the poll ends."""
-    body = call.response()
+    """Not an error, a lost body or another type of answer; nor one that already claims the poll's last state."""
+    body, last = call.response(), end.response()
+    another_type = body is not None and type(body) is not type(last)  # null is how many say "not yet"
+    if call.exchange.lost or (another_type and call.exchange.status == end.exchange.status):
+        return False
     failed = call.exchange.status >= 400 or (type(body) is dict and bool(body.get("error") or body.get("errors")))
     state = _state(body)
-    settled = bool(state) and (state == _state(end.response()) or bool(re.search("fail|error", state)))
+    settled = bool(state) and (state == _state(last) or bool(re.search("fail|error", state)))
     return not (failed or settled) and call.writes_before == end.writes_before
 
 
