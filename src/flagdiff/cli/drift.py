@@ -30,14 +30,12 @@ def drift(
     jobs: options.Jobs = None,
 ) -> None:
     """List every field that moves between runs, without judging it."""
-    from flagdiff.model.settings import Settings
     from flagdiff.pipeline import drifting, workers
     from flagdiff.render.escape import printable
     from flagdiff.render.wording import count
     from flagdiff.storage import files, reports, settings, suggestions
 
-    named = options.or_default(config, settings.DEFAULT)
-    chosen = settings.load(named) if named else Settings()
+    chosen = settings.named_or_default(config)
     with console.Progress() as progress:
         found = drifting.drift(
             *source,

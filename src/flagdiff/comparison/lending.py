@@ -43,7 +43,7 @@ class Ledger:
         after: set[str] = set()
         for endpoint in study.endpoints:
             for label, both, of in _labelled_ids(study, endpoint):
-                self._labelled[label][both] = self._labelled[label].get(both, of) | of
+                self._note_labelled(label, both, of)
             for one in (*endpoint.judgement.differences, *endpoint.judgement.freed):
                 if one.kind in _MAY_BE_SETTLED:
                     before.update(_words(one.before))
@@ -64,7 +64,7 @@ class Ledger:
                 self._note((x, y), provenance)
         for label, ids in other._labelled.items():
             for both, of in ids.items():
-                self._labelled[label][both] = self._labelled[label].get(both, of) | of
+                self._note_labelled(label, both, of)
         self.seeded |= other.seeded
         other._known.clear()
         other._labelled.clear()
@@ -98,6 +98,9 @@ class Ledger:
             if any(y in after for _, y in ids):
                 found.update(((x, y), self._known[x][y]) for x, y in ids)
         return found
+
+    def _note_labelled(self, label: Label, both: Both, of: frozenset[str]) -> None:
+        self._labelled[label][both] = self._labelled[label].get(both, of) | of
 
     def _note(self, both: Both, provenance: Provenance) -> None:
         known = self._known[both[0]].get(both[1], provenance)

@@ -108,7 +108,7 @@ class Tools:
             list[str], Field(alias="in-directory", min_length=1, description=f"The later run: {_ONE_RUN}")
         ],
         control: Annotated[
-            str | None, Field(description="Another recording of the earlier run's world: shows what moves by itself.")
+            str | None, Field(description="A second recording of the earlier backend: shows what moves by itself.")
         ] = None,
         semantic: Annotated[bool, Field(description="Compare prose by meaning, with a local embedding model.")] = False,
         project: InProject = None,
@@ -158,8 +158,7 @@ class Tools:
 
     def _settings(self) -> Settings:
         """Read at each call, since an agent may have just added a rule."""
-        path = self._config or settings_file.DEFAULT
-        return settings_file.load(path) if self._config or path.exists() else Settings()
+        return settings_file.named_or_default(self._config)
 
 
 def _run(label: str, paths: list[str]) -> RunSource:

@@ -19,18 +19,8 @@ _LABEL = {"key", "code", "slug", "name", "title", "email", "username", "path", "
 _ROLE = {"owner", "author", "parent", "user", "creator", "assignee", "by", "member", "customer", "sender", "recipient"}
 _NAMES_ENTITY = {"name", "title", "login", "username", "email", "slug", "handle", "sku", "identifier"}
 _PROGRESS = {"progress", "percent", "percentage", "pct", "done", "completed", "processed", "current", "step", "eta"}
-_PROGRESS |= {
-    "attempt",
-    "attempts",
-    "retries",
-    "elapsed",
-    "duration",
-    "remaining",
-    "position",
-    "loaded",
-    "received",
-    "indexed",
-}
+_PROGRESS |= {"attempt", "attempts", "retries", "elapsed", "duration", "remaining", "position"}
+_PROGRESS |= {"loaded", "received", "indexed"}
 _DIGEST = {"sha", "hash", "digest", "checksum", "commit"}
 _EVENTS = {
     "created": re.compile(r"^(iat|timestamp|(date )?(created|creation|issued|inserted)( at| on| time| date)?)$"),

@@ -25,6 +25,11 @@ def load(path: Path) -> Settings:
     return parse(read_bytes(path), str(path), path.parent)
 
 
+def named_or_default(path: Path | None) -> Settings:
+    """A named file must exist. The default one is read where it does."""
+    return load(path or DEFAULT) if path or DEFAULT.exists() else Settings()
+
+
 def parse(data: bytes, name: str, folder: Path) -> Settings:
     """Paths in the settings are relative to `folder`."""
     try:

@@ -212,7 +212,7 @@ class Evidence:
         return {
             round(stamps[0].instant, 3): x
             for x, _ in reversed(self.sent)
-            if len(x) != 36 and (stamps := times.of_value(x))
+            if len(x) != 36 and (stamps := times.of_value(x))  # most are UUIDs, and not worth parsing
         }
 
     @cached_property

@@ -25,15 +25,13 @@ class _Time(NamedTuple):
     pair: Pair
     at: At
     field: Field
-    key: str
-    event: str
     before: float
     after: float
 
 
 def broken(pairs: Iterable[Pair]) -> Broken:
     found = [
-        _Time(pair, at, field, field.key, field.name.event, left[0].instant, right[0].instant)
+        _Time(pair, at, field, left[0].instant, right[0].instant)
         for pair in pairs
         for field, x, y, at in pair.walker.changes
         if (field.name.event or field.name.moment)
@@ -41,19 +39,17 @@ def broken(pairs: Iterable[Pair]) -> Broken:
         and (left := times.of_value(x))
         and (right := times.of_value(y))
     ]
-    return (
-        {(time.pair, time.at): cause for time, cause in (*_histories(found), *_within_objects(found))} if found else {}
-    )
+    return {(time.pair, time.at): cause for time, cause in (*_histories(found), *_within_objects(found))}
 
 
 def _within_objects(found: list[_Time]) -> Iterator[tuple[_Time, str]]:
     """An end stays after its start. An expiry beside its start is exact, however long the run took."""
-    events = {(time.pair, time.at[0], time.event): time for time in found if time.event}
+    events = {(time.pair, time.at[0], time.field.name.event): time for time in found if time.field.name.event}
     for end in events.values():
-        if end.event == "ended" and (start := events.get((end.pair, end.at[0], "started"))):
+        if end.field.name.event == "ended" and (start := events.get((end.pair, end.at[0], "started"))):
             if end.before >= start.before and end.after < start.after - _TICK:
                 yield end, "now ends before it starts"
-        elif end.event == "expires" and (start := events.get((end.pair, end.at[0], "created"))):
+        elif end.field.name.event == "expires" and (start := events.get((end.pair, end.at[0], "created"))):
             lifetimes = end.before - start.before, end.after - start.after
             rounded = [round(seconds / _ROUND) * _ROUND for seconds in lifetimes]
             if rounded[0] != rounded[1] and all(abs(a - b) <= 1 for a, b in zip(lifetimes, rounded, strict=True)):
@@ -68,8 +64,10 @@ def _span(seconds: int) -> str:
 def _histories(found: list[_Time]) -> Iterator[tuple[_Time, str]]:
     """One entity's time, from call to call. Only with fractions, since whole seconds are often equal by chance."""
     precise = sorted((time for time in found if time.before % 1 and time.after % 1), key=_order)
-    telling = {time.key for time in precise if time.event in ("created", "updated")} | _going_back(precise)
-    precise = [time for time in precise if time.key in telling]
+    telling = {time.field.key for time in precise if time.field.name.event in ("created", "updated")} | _going_back(
+        precise
+    )
+    precise = [time for time in precise if time.field.key in telling]
     if len({time.pair for time in precise}) < 2:
         return
     histories: dict[tuple[str, Any], list[_Time]] = defaultdict(list)
@@ -78,7 +76,7 @@ def _histories(found: list[_Time]) -> Iterator[tuple[_Time, str]]:
         if time.pair not in holders:
             holders = {time.pair: time.pair.before.response()}
         if (entity := _id_beside(holders[time.pair], time)) is not None:
-            histories[time.key, entity].append(time)
+            histories[time.field.key, entity].append(time)
     for history in histories.values():
         for then, now in pairwise(history):
             if cause := _in_turn(then.pair, now.pair) and _step(then, now):
@@ -94,17 +92,17 @@ def _going_back(found: list[_Time]) -> set[str]:
     latest: dict[str, float] = {}
     keys = set()
     for time in found:
-        if time.after < latest.get(time.key, 0):
-            keys.add(time.key)
-        latest[time.key] = max(time.after, latest.get(time.key, 0))
+        if time.after < latest.get(time.field.key, 0):
+            keys.add(time.field.key)
+        latest[time.field.key] = max(time.after, latest.get(time.field.key, 0))
     return keys
 
 
 def _step(then: _Time, now: _Time) -> str:
     before, after = now.before - then.before, now.after - then.after
-    if now.event == "created" and not before and after:
+    if now.field.name.event == "created" and not before and after:
         return "no longer stays the same"
-    if now.event == "updated" and before > _TICK and after <= 0 and _edited(then.pair.after, now.pair.after):
+    if now.field.name.event == "updated" and before > _TICK and after <= 0 and _edited(then.pair.after, now.pair.after):
         return "no longer moves on an update"
     return "went back in time" if before >= 0 and after < -_TICK else ""
 
