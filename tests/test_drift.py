@@ -16,7 +16,7 @@ def runs(tmp_path):
                 f"POST /orders/{number}?nonce={side}{n}",
                 {"region": side, "rows": [{"load": f"{side}{n}"}], "once": side if n == 0 else "x", "steady": n},
                 send={"pay": {"ref": f"{side}{n}"}, "n": n},
-                send_headers={"X-Trace": f"{side}{n}"},
+                send_headers={"X-E2e-Run_id": f"{side}{n}"},
             )
             for n in range(4)
         ]
@@ -26,7 +26,7 @@ def runs(tmp_path):
 
 STRICT = {
     "http.req.url.query.nonce[0]",
-    "http.req.headers.X-Trace[0]",
+    "http.req.headers.X-E2e-Run_id[0]",
     "http.req.bodyBase64.pay.ref",
     "http.res.bodyBase64.rows[].load",
 }
@@ -94,3 +94,8 @@ def test_a_transforms_path_is_one_that_proxymock_can_write_to(tmp_path, body, pa
     runs = [write_har(tmp_path / f"{side}.har", [call("POST /a", send=body(side))], side) for side in ("off", "on")]
     (entry,) = flagdiff.drift(*runs, sensitivity="permissive").recommendations
     assert entry.transform["transforms"][0]["config"] == {"path": path}
+
+
+def test_a_blueprint_spells_a_header_as_go_does(runs):
+    [entry] = [one for one in flagdiff.drift(*runs).recommendations if ".headers." in one.location]
+    assert entry.transform["extractor"]["config"]["name"] == "X-E2e-Run_id"

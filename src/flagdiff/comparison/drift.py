@@ -157,6 +157,11 @@ def _shown(moved: Moved, mask: Mask) -> tuple[Any, Any]:
     return shown.values(moved.before, moved.after, moved.steps, mask)
 
 
+def _in_go_spelling(header: str) -> str:
+    """proxymock matches a header's name by case, and Go starts a word only after a hyphen: X-E2e-Run-Id."""
+    return "-".join(word.capitalize() for word in header.split("-"))
+
+
 def _proxymock_location(location: Location) -> str:
     name = location.name
     if location.part == "path":
@@ -164,9 +169,8 @@ def _proxymock_location(location: Location) -> str:
     if location.part == "query":
         return f"http.req.url.query.{name}[0]"
     if location.part == "header" or name.startswith(":header."):
-        return (
-            f"http.{'req' if location.part == 'header' else 'res'}.headers.{name.removeprefix(':header.').title()}[0]"
-        )
+        side = "req" if location.part == "header" else "res"
+        return f"http.{side}.headers.{_in_go_spelling(name.removeprefix(':header.'))}[0]"
     if name == ":status":
         return "http.res.statusCode"
     inner = "" if name == fields.BODY else name if name.startswith("[") else f".{name}"
@@ -195,7 +199,7 @@ def _transform(location: Location, place: Place) -> dict[str, Any] | None:
     """The chain that makes a proxymock mock match whatever a request has here."""
     wildcard = {"type": "constant", "config": {"new": "*"}}
     if location.part in ("query", "header"):
-        kind, name = ("http_queryparam", str) if location.part == "query" else ("http_req_header", str.title)
+        kind, name = ("http_queryparam", str) if location.part == "query" else ("http_req_header", _in_go_spelling)
         config = {"name": name(str(fields.parse(location.name)[0])), "index": "0"}
         return {"extractor": {"type": kind, "config": config}, "transforms": [wildcard]}
     if location.part != "body":
