@@ -1,11 +1,14 @@
 """Runs batches of work on all cores, and hands the results back in order."""
 
 import gc
+import math
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from flagdiff.comparison.options import Options
@@ -20,6 +23,7 @@ R = TypeVar("R")
 
 _SELDOM = (200_000, 20, 20)  # parsed bodies hold no cycles, so looking for some at the usual rate is wasted time
 _WORTH_PROCESSES = 3  # batches
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # of cgroups 2 and 1
 
 
 class Context(NamedTuple):
@@ -43,8 +47,14 @@ def _run(work: Callable[[Context, T], R], batch: T) -> R:
     return work(_context, batch)
 
 
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def all_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """A container sees all of its host's cores, whatever share of them it may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # "max" is no quota, and so is -1
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            return min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores
 
 
 def _can_fork() -> bool:
@@ -83,4 +93,6 @@ class Workers:
         try:
             yield from self._pool.map(partial(_run, work), batches)
         except BrokenProcessPool:
-            raise FlagdiffError("a worker process was killed, probably for lack of memory; try --jobs 1") from None
+            raise FlagdiffError(
+                "a worker process was killed, probably for lack of memory; try --jobs 1, or `jobs: 1` in the Action"
+            ) from None
