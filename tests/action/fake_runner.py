@@ -157,7 +157,7 @@ class Job:
 
     def launch(self, step, variables):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
-        environment = {"PATH": path, **places(self.workspace, step), **variables}
+        environment = {"PATH": path, "PYTHONPATH": str(ROOT / "src"), **places(self.workspace, step), **variables}
         return subprocess.run([ROOT / "entrypoint"], env=environment, cwd=step, capture_output=True, timeout=120)
 
 

@@ -49,7 +49,7 @@ def judge(api: Api, inputs: Inputs, subject: Subject) -> tuple[Report, list[Poli
         controls=[_by_name(run, downloads) for run in report.controls],
     )
     for why in (*refusals, *twins):
-        report = refuse(report, why)
+        report = report if why in report.errors else refuse(report, why)
     return report, changes.between(policies.base, policies.head, report) if policies.base else []
 
 
@@ -58,9 +58,9 @@ def _report(inputs: Inputs, downloads: Downloads, baseline: Baseline, settings: 
     if inputs.merge:
         parts = downloads.reports(inputs.merge, inputs.shards)
         try:
-            report = library.merge(*parts.values(), baseline=baseline, fail_on=inputs.fail_on)
+            report = library.merge_named(parts, baseline, inputs.fail_on)
         except FlagdiffError as error:
-            raise FlagdiffError(f"merge-artifact ({', '.join(parts)}): {error}") from None
+            raise FlagdiffError(f"merge-artifact: {error}") from None
         return report, [f"{name}: {why}" for name, part in parts.items() for why in same_recordings(part)]
     found = downloads.recordings([*inputs.runs, *inputs.controls], inputs.shards)
     report = library.compare(

@@ -12,6 +12,7 @@ from flagdiff.model.report import Comparison, Endpoint, Finding, Fixed, Noise, R
 K = TypeVar("K")
 
 MOST_VIEWS = 500
+_WORST_LAST = ("MATCH", "UNCOMPARED", "MISSING", "MISMATCH")
 
 
 class Joiner:
@@ -85,7 +86,9 @@ class Joiner:
 
 def join_reports(reports: Mapping[str, Report]) -> Report:
     """Shards' reports, by name, as one that is still to be decided. The first one's labels stand for all."""
-    (first_name, first), *others = reports.items()
+    if not (recorded := {name: report for name, report in reports.items() if not report.is_empty}):
+        return next(iter(reports.values()))
+    (first_name, first), *others = recorded.items()
     seen = {tuple(run.digest for run in first.runs): first_name}
     for name, report in others:
         if len(report.runs) != len(first.runs):
@@ -97,22 +100,47 @@ def join_reports(reports: Mapping[str, Report]) -> Report:
         if (twin := seen.setdefault(tuple(run.digest for run in report.runs), name)) != name:
             raise FlagdiffError(f"{name}: is of the same recordings as {twin}, so a shard is missing")
     comparisons = []
-    for parts in zip(*(report.comparisons for report in reports.values()), strict=True):
+    for parts in zip(*(report.comparisons for report in recorded.values()), strict=True):
         joiner = Joiner(parts[0].before, parts[0].after)
         for part in parts:
             joiner.add(part)
-        comparisons.append(joiner.result())
-    runs = [_joined_run(parts) for parts in zip(*(report.runs for report in reports.values()), strict=True)]
-    controls = [_joined_run(parts) for parts in zip(*(report.controls for report in reports.values()), strict=False)]
-    return replace(first, runs=runs, controls=controls, comparisons=comparisons)
+        comparisons.append(_once_each(joiner.result()))
+    tests = [{one.test for pair in report.comparisons for one in pair.endpoints} for report in recorded.values()]
+    repeats = sum(map(len, tests)) - len(set().union(*tests))
+    runs = zip(*(report.runs for report in recorded.values()), strict=True)
+    controls = zip(*(report.controls for report in recorded.values()), strict=False)
+    return replace(
+        first,
+        runs=[_joined_run(parts, repeats) for parts in runs],
+        controls=[_joined_run(parts, repeats) for parts in controls],
+        comparisons=comparisons,
+    )
 
 
-def _joined_run(parts: tuple[Run, ...]) -> Run:
+def _once_each(joined: Comparison) -> Comparison:
+    """A test that ran in several shards, as a setup project does, has each endpoint once, at its worst."""
+    worst: dict[object, Endpoint] = {}
+    for one in joined.endpoints:
+        key = one.test, one.method, one.path, one.host, one.direction
+        worst[key] = max(worst.get(key, one), one, key=lambda endpoint: _WORST_LAST.index(endpoint.verdict))
+    return replace(
+        joined,
+        endpoints=list(worst.values()),
+        findings=_distinct(joined.findings),
+        resolved=_distinct(joined.resolved),
+    )
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    return list({(one.id, one.test, one.blocking, one.state): one for one in findings}.values())
+
+
+def _joined_run(parts: tuple[Run, ...], repeated_tests: int) -> Run:
     return Run(
         label=parts[0].label,
         exchanges=sum(part.exchanges for part in parts),
         responses=sum(part.responses for part in parts),
-        tests=sum(part.tests for part in parts),
+        tests=max(sum(part.tests for part in parts) - repeated_tests, *(part.tests for part in parts)),
         digest=f"{sum(int(part.digest or '0', 16) for part in parts) % 16**16:016x}",
         skipped=dict(sorted(_sum(part.skipped for part in parts).items())),
         problems=sorted(problem for part in parts for problem in part.problems),

@@ -18,7 +18,7 @@ def fails(finding: Finding, fail_on: FailOn) -> bool:
 def decide(report: Report) -> Report:
     report = replace(report, comparisons=[_summarised(comparison) for comparison in report.comparisons])
     failing = any(fails(finding, report.gate.fail_on) for finding in report.findings)
-    errors, thin = list(_errors(report)), list(_too_little(report))
+    errors, thin = [*_faults(report), *_shortfalls(report)], list(_too_little(report))
     if not failing:  # a finding that fails the gate is a verdict, however little else was compared
         errors, thin = errors or thin, []
     verdict = "error" if errors else "fail" if failing else "pass"
@@ -30,14 +30,22 @@ def refuse(report: Report, why: str) -> Report:
     return replace(report, verdict="error", errors=[*report.errors, why])
 
 
+def standing_errors(shard: Report) -> list[str]:
+    """Those that other shards cannot make up for: all but the ones about totals, which are judged on the whole."""
+    totals = {*_shortfalls(shard), *_too_little(shard)}
+    return [error for error in shard.errors if error not in totals]
+
+
 def same_recordings(report: Report) -> Iterator[str]:
     digests = {run.label: run.digest for run in report.runs}
     for comparison in report.comparisons:
-        if digests[comparison.before] == digests[comparison.after]:
+        if digests[comparison.before] == digests[comparison.after] and not report.is_empty:
             yield f"{comparison.before} and {comparison.after} are the same recording, so nothing can differ"
 
 
-def _errors(report: Report) -> Iterator[str]:
+def _faults(report: Report) -> Iterator[str]:
+    if report.is_empty:
+        return
     runs = (*report.runs, *report.controls)
     yield from dict.fromkeys(problem for run in runs for problem in run.problems)
     if silent := [run.label for run in runs if not (run.responses or run.problems)]:
@@ -47,6 +55,13 @@ def _errors(report: Report) -> Iterator[str]:
     for control, run in product(report.controls, report.runs[1:]):
         if control.digest == run.digest != report.runs[0].digest:
             yield f"the control {control.label} is the same recording as {run.label}, and would excuse every difference"
+
+
+def _shortfalls(report: Report) -> Iterator[str]:
+    if report.is_empty:
+        yield "Playwright passed and left no trace: it ran without `--trace on`, or this shard got no tests"
+    if not all(run.responses for run in (*report.runs, *report.controls)):
+        return
     for comparison in report.comparisons:
         pair = f"{comparison.before} and {comparison.after}"
         if not (comparison.paired or comparison.summary.match):
@@ -80,7 +95,7 @@ def _too_little(report: Report) -> Iterator[str]:
 def _warnings(report: Report) -> Iterator[str]:
     yield from same_recordings(report)
     for control in report.controls:
-        if control.digest == (first := report.runs[0]).digest:
+        if control.digest == (first := report.runs[0]).digest and not report.is_empty:
             yield f"the control {control.label} is the same recording as {first.label}; record that run again"
     for run in report.runs:
         yield from (f"{run.label}: skipped {count} {why}" for why, count in run.skipped.items() if why == OUTSIDE)

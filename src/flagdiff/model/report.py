@@ -230,5 +230,10 @@ class Report(Struct, frozen=True, kw_only=True):
         return [finding for comparison in self.comparisons for finding in comparison.findings]
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it is of a shard that got no tests."""
+        return bool(self.runs) and not any(run.digest or run.exchanges for run in (*self.runs, *self.controls))
+
+    @property
     def exit_code(self) -> int:
         return ("pass", "fail", "error").index(self.verdict)

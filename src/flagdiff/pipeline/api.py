@@ -1,6 +1,6 @@
 """The library: what the CLI, the Action, the web page and the MCP server all call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import get_args
@@ -11,10 +11,11 @@ from flagdiff.comparison.options import Options
 from flagdiff.errors import FlagdiffError
 from flagdiff.gate import baseline as baselines
 from flagdiff.gate.join import join_reports
-from flagdiff.gate.verdict import decide
+from flagdiff.gate.verdict import decide, refuse, same_recordings, standing_errors
 from flagdiff.model.baseline import Baseline
 from flagdiff.model.report import FailOn, Gate, Report
 from flagdiff.model.settings import Settings
+from flagdiff.pipeline import empty_shard
 from flagdiff.pipeline.comparing import compare_runs
 from flagdiff.pipeline.runs import Progress
 from flagdiff.pipeline.sources import RunSource, StrPath, sources_of
@@ -45,7 +46,8 @@ def compare(
     options = options_of(config, raw=raw, include_chaos=include_chaos_affected, semantic=semantic)
     accepted = _baseline(baseline)
     sources = sources_of([*runs, *(control if isinstance(control, list) else [control] if control else [])])
-    report = compare_runs(sources[: len(runs)], sources[len(runs) :], options, jobs, progress or (lambda *_: None))
+    sides = sources[: len(runs)], sources[len(runs) :]
+    report = empty_shard.report_of(*sides) or compare_runs(*sides, options, jobs, progress or (lambda *_: None))
     gate = Gate(fail_on, options.settings.min_compared, None if raw else options.settings.flag.name)
     return decide(baselines.apply(replace(report, gate=gate), accepted, today()))
 
@@ -63,13 +65,27 @@ def merge(
     for number, part in enumerate(parts, 1):
         name = f"report {number}" if isinstance(part, Report) else str(part)
         named[name if name not in named else f"{name} (again)"] = _report(part)
+    return merge_named(named, baseline, fail_on)
+
+
+def merge_named(named: Mapping[str, Report], baseline: StrPath | Baseline | None, fail_on: FailOn | None) -> Report:
+    """`merge`, for a caller that has names of its own for the shards."""
     report = join_reports(named)
     gates = [part.gate for part in named.values()]
     strictest = min((gate.fail_on for gate in gates), key=("any", "new", "never").index)
     flag = next((gate.flag for gate in gates if gate.flag), None)
     _check_fail_on(fail_on or strictest)
     report = replace(report, gate=Gate(fail_on or strictest, max(gate.min_compared for gate in gates), flag))
-    return decide(report if baseline is None else baselines.apply(report, _baseline(baseline), today()))
+    report = decide(report if baseline is None else baselines.apply(report, _baseline(baseline), today()))
+    said, warnings = set(report.errors), []
+    if not fail_on and strictest == "never":
+        warnings.append("the shards were compared with fail-on never, so no finding fails; give merge --fail-on new")
+    for name, part in named.items():
+        for error in standing_errors(part):
+            report = report if error in said else refuse(report, f"{name}: {error}")
+        warnings += [f"{name}: this shard is empty: Playwright passed, and left no trace"] * part.is_empty
+        warnings += [f"{name}: {why}" for why in same_recordings(part) if why not in report.warnings]
+    return replace(report, warnings=[*warnings, *report.warnings])
 
 
 def accept(

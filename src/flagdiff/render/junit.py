@@ -1,4 +1,7 @@
-"""JUnit XML, for other CI systems: a suite for each pair of runs, and a case for each endpoint."""
+"""JUnit XML, for other CI systems: a suite for each pair of runs, and a case for each endpoint.
+
+A case's time is its route's median latency in the later run.
+"""
 
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -15,7 +18,7 @@ def render(report: Report) -> str:
     if report.errors:
         suite = SubElement(root, "testsuite", name="verdict")
         for number, error in enumerate(report.errors, 1):
-            case = SubElement(suite, "testcase", classname="flagdiff", name=f"no verdict ({number})")
+            case = SubElement(suite, "testcase", classname="flagdiff", name=f"no verdict ({number})", time="0.000")
             SubElement(case, "error", message=printable(error))
     for counted in (*root, root):
         for attribute, tag in (
@@ -25,6 +28,7 @@ def render(report: Report) -> str:
             ("skipped", "skipped"),
         ):
             counted.set(attribute, str(sum(1 for _ in counted.iter(tag))))
+        counted.set("time", f"{sum(float(case.attrib['time']) for case in counted.iter('testcase')):.3f}")
     root.attrib.pop("skipped")  # the schema has it on suites only
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
@@ -39,10 +43,12 @@ def _suite(comparison: Comparison, fail_on: FailOn) -> Element:
     findings: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in comparison.findings:
         findings[_key(finding)].append(finding)
+    medians = {(route.method, route.path): route.after.p50 for route in comparison.routes}
     for endpoint in comparison.endpoints:
         case = SubElement(
             suite, "testcase", classname=printable(endpoint.test or "flagdiff"), name=printable(wording.where(endpoint))
         )
+        case.set("time", f"{(medians.get((endpoint.method, endpoint.path)) or 0) / 1000:.3f}")
         found = findings.get(_key(endpoint), [])
         if failing := [finding for finding in found if fails(finding, fail_on)]:
             message = printable("; ".join(f"{finding.subject} {finding.cause}" for finding in failing[:5]))
