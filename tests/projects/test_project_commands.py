@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from support import EXAMPLE, RECORDINGS, ROOT, blocking, call, run, write_har
@@ -168,6 +169,43 @@ def test_a_damaged_project_does_not_hide_the_others_and_can_be_mended(tmp_path, 
     assert (done.returncode, "sound" in done.stdout, "on.zip: " in done.stderr) == (2, True, True)
     project.capture(tmp_path / "on")
     assert project.compare()[1].verdict == "fail"
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("{")])
+def test_a_lost_history_entry_is_made_again_and_a_lost_report_is_left_out(tmp_path, project, damage):
+    projects, made = Projects(project.folder.parent), [project.compare()[0] for _ in range(2)]
+    damage(project.report_path(1).with_name("entry.json"))
+    assert [(entry.number, entry.verdict, entry.new) for entry in project.history()] == [(2, "fail", 1), (1, "fail", 1)]
+    damage(project.report_path(2))
+    (warning,) = projects.export("shop", tmp_path / "shop.zip")
+    assert warning.startswith("comparison 2 is left out")
+    assert [entry.runs for entry in projects.import_(tmp_path / "shop.zip", "copy").history()] == [made[0].runs]
+
+
+def test_a_project_that_would_not_import_is_not_exported(tmp_path, project):
+    project.baseline_path.write_text("{")
+    with pytest.raises(FlagdiffError, match="not a valid baseline"):
+        Projects(project.folder.parent).export("shop", tmp_path / "shop.zip")
+    assert not (tmp_path / "shop.zip").exists()
+
+
+def test_a_project_with_raised_limits_is_imported_with_a_warning(tmp_path, project):
+    project.settings_path.write_text("[limits]\nbody_mb = 500")
+    Projects(project.folder.parent).export("shop", tmp_path / "shop.zip")
+    done = run("project", "import", "shop.zip", "--replace", cwd=tmp_path)
+    assert (done.returncode, "raises limits.body_mb" in done.stderr) == (0, True)
+
+
+def test_history_from_before_a_name_was_masked_is_not_exported(tmp_path, project):
+    projects = Projects(project.folder.parent)
+    project.compare()
+    project.settings_path.write_text('mask = ["total"]')
+    for side in ("off", "on"):
+        project.capture(tmp_path / side)
+    project.compare()
+    (warning,) = projects.export("shop", tmp_path / "shop.zip")
+    assert warning == 'comparison 1 is left out: it may show "total", which is masked now'
+    assert [entry.number for entry in projects.import_(tmp_path / "shop.zip", "copy").history()] == [2]
 
 
 def test_capture_holds_one_test_at_a_time(tmp_path):

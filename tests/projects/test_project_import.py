@@ -1,7 +1,9 @@
 """An export from a stranger: whatever is wrong with it, the error is clear and nothing is written."""
 
+import gzip
 import json
 import zipfile
+from base64 import b64encode
 from io import BytesIO
 
 import pytest
@@ -51,6 +53,10 @@ def flipped(data):
     return data[: len(data) // 3] + b"\xff" * 8 + data[len(data) // 3 + 8 :]
 
 
+RAISED = b"[limits]\nfile_mb = 99999\nbody_mb = 99999"
+GZIPPED = {"headers": {"content-encoding": "gzip"}, "body_base64": b64encode(gzip.compress(bytes(3 << 20))).decode()}
+SWELLS = zipped(RUN | {CALLS: json.dumps([one | GZIPPED | {"body": None} for one in json.loads(RUN[CALLS])])})
+
 BAD = {
     "empty": (b"", "not a zip"),
     "cut off": (SAMPLE.read_bytes()[:-100], "cut off or corrupt"),
@@ -67,7 +73,7 @@ BAD = {
     "bomb as a run": (with_files({"runs/on.zip": bytes(3 << 20)}), "unpacks to far more"),
     "bomb as settings": (with_files({"flagdiff.toml": b" " * (3 << 20)}), "more than 2 MB"),
     "bomb in a run": (with_run({CALLS: b" " * (3 << 20)}), "more than 2 MB"),
-    "raised limits": (with_files({"flagdiff.toml": b"[limits]\nfile_mb = 99999"}), "raises limits.file_mb"),
+    "bomb under raised limits": (with_files({"flagdiff.toml": RAISED, "runs/on.zip": SWELLS}), "more than 2 MB"),
     "outside file": (with_files({"flagdiff.toml": b'descriptor_set = "../../x"'}), "not in the export"),
     "bad settings": (with_files({"flagdiff.toml": b"tolerence = 1"}), "flagdiff.toml: unknown key"),
     "bad baseline": (with_files({"flagdiff.baseline.json": b"{"}), "not a valid baseline"),
@@ -89,7 +95,7 @@ def test_a_bad_export_is_refused_and_changes_nothing(tmp_path, case):
     projects.import_(SAMPLE)
     (bad := tmp_path / "bad.zip").write_bytes(data)
     before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
-    limits = Limits(file_mb=2) if "bomb" in case else Limits()
+    limits = Limits(file_mb=2, body_mb=2) if "bomb" in case else Limits()
     with pytest.raises(FlagdiffError) as refusal:
         projects.import_(bad, replace=True, limits=limits)
     assert message in str(refusal.value)

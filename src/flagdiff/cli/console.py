@@ -4,8 +4,9 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
+from flagdiff.errors import FlagdiffError
 from flagdiff.render.escape import printable
 
 if TYPE_CHECKING:
@@ -16,16 +17,24 @@ _MOST_WARNINGS = 20
 
 
 def complain(level: str, message: str) -> None:
-    print(f"flagdiff: {level}: {printable(message)}", file=sys.stderr)
+    _write(sys.stderr, f"flagdiff: {level}: {printable(message)}\n")
 
 
 def emit(text: str) -> None:
-    """A reader that stops early, such as `head`, changes no exit code."""
+    """A reader that stops early, such as `head`, changes no exit code. A full disk does."""
+    error = _write(sys.stdout, text)
+    if error and not isinstance(error, BrokenPipeError):
+        raise FlagdiffError(f"standard output: cannot be written ({error.strerror})")
+
+
+def _write(stream: TextIO, text: str) -> OSError | None:
     try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python fails on it again as it exits
+        return error
+    return None
 
 
 class Progress:
@@ -40,16 +49,22 @@ class Progress:
         if (now := time.monotonic()) >= self._next:
             self._next, self._drawn = now + (0.2 if self._live else 10), self._live
             line = f"flagdiff: {printable(doing)}: {done:,} of {total:,}"
-            print(
-                f"\r\x1b[K{line}" if self._live else line, end="" if self._live else "\n", file=sys.stderr, flush=True
-            )
+            _write(sys.stderr, f"\r\x1b[K{line}" if self._live else f"{line}\n")
 
     def __enter__(self) -> "Progress":
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._drawn:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _write(sys.stderr, "\r\x1b[K")
+
+
+def clear(out: Path | None, *inputs: Path | None) -> None:
+    """A command with `--out` starts with this. `inputs` are the reports and baselines that it will read."""
+    if out:
+        from flagdiff.render import formats
+
+        formats.clear_report_files(out, filter(None, inputs))
 
 
 def publish(
@@ -60,18 +75,20 @@ def publish(
     from flagdiff.storage.reports import DEFAULT_BASELINE, is_report
 
     baseline_path = str(baseline if baseline and not (baseline.exists() and is_report(baseline)) else DEFAULT_BASELINE)
+    text = formats.format_report(
+        report,
+        form,
+        report_path=str(out / "report.json") if out else str(stored) if stored else None,
+        baseline_path=baseline_path,
+        colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"),
+    )
     if out:
         formats.write_report_files(report, out, baseline_path)
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    emit(
-        formats.format_report(
-            report,
-            form,
-            report_path=str(out / "report.json") if out else str(stored) if stored else None,
-            baseline_path=baseline_path,
-            colour=colour,
-        )
-    )
+    try:
+        emit(text)
+    except FlagdiffError:
+        clear(out, baseline, stored)  # the command now ends without a verdict
+        raise
     for level, messages in (("warning", report.warnings), ("error", report.errors)):
         for message in messages[:_MOST_WARNINGS]:
             complain(level, message)

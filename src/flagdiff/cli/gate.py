@@ -34,6 +34,7 @@ def compare(
     from flagdiff.pipeline import api, workers
     from flagdiff.storage import reports, settings
 
+    console.clear(out, baseline)
     baseline = options.or_default(baseline, reports.DEFAULT_BASELINE)
     with console.Progress() as progress:
         report = api.compare(
@@ -102,6 +103,7 @@ def merge(
     from flagdiff.errors import FlagdiffError
     from flagdiff.pipeline import api
 
+    console.clear(out, baseline, *reports)
     if expect is not None and len(reports) != expect:
         raise FlagdiffError(f"expected the reports of {expect} shards, and got {len(reports)}")
     report = api.merge(*reports, baseline=baseline, fail_on=fail_on)

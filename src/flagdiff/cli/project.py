@@ -94,6 +94,7 @@ def compare(
     """Compare stored runs, and keep the report. Exit 0: pass. 1: a blocking finding. 2: no verdict."""
     from flagdiff.pipeline import workers
 
+    console.clear(out)
     project = projects_in(home).open(name)
     with console.Progress() as progress:
         entry, report = project.compare(
@@ -176,9 +177,10 @@ def export(
     file: Annotated[Path | None, Argument(metavar="FILE", help="Default: NAME.flagdiff.zip.")] = None,
     home: Home = None,
 ) -> None:
-    """Write a project as one zip. It holds runs, settings, baseline and history, and no request credentials."""
+    """Write a project as one zip. It holds runs, settings, baseline and history, and no credentials."""
     file = file or Path(f"{name}.flagdiff.zip")
-    projects_in(home).export(name, file)
+    for warning in projects_in(home).export(name, file):
+        console.complain("warning", warning)
     _say(f"{file}: exported {name}, {-(-file.stat().st_size // 1000):,} kB")
 
 
@@ -187,20 +189,26 @@ def import_(
     file: Annotated[Path, Argument(metavar="FILE", help="A zip that `flagdiff project export` wrote.")],
     name: Annotated[str | None, Argument(metavar="NAME", help="Default: the name that it was exported with.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a project of that name.")] = False,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Settings whose limits the export must keep. Default: flagdiff.toml.")
+    ] = None,
     home: Home = None,
 ) -> None:
     """Take in an exported project."""
     from flagdiff.model.settings import Semantic
+    from flagdiff.projects.archive import raised_limits
     from flagdiff.render.wording import count
     from flagdiff.storage import settings
 
-    limits = settings.load(settings.DEFAULT).limits if settings.DEFAULT.exists() else None
+    limits = settings.named_or_default(config).limits
     project = projects_in(home).import_(file, name, replace=replace, limits=limits)
     labels = [run.label for run in project.runs()]
     runs = count(len(labels), "run") + (f" ({', '.join(labels)})" if labels else "")
     _say(f"{project.folder}: imported {runs} and {count(len(project.history()), 'comparison')}")
     if (model := project.settings().semantic.model) != Semantic().model:
         console.complain("warning", f'{project.settings_path}: comparing by meaning will load the model "{model}"')
+    if raised := raised_limits(project.settings().limits, limits):
+        console.complain("warning", f"{project.settings_path}: raises {', '.join(raised)} for what you capture into it")
 
 
 @app.command()

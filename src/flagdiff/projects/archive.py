@@ -5,11 +5,11 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from flagdiff import text
 from flagdiff.errors import FlagdiffError
@@ -37,7 +37,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     files: list[str]  # tells a lost baseline or run from one that was never there
 
 
-def pack(project: Project, target: Path) -> None:
+def pack(project: Project, target: Path) -> list[str]:
+    """Writes only what can be imported again. Says which past comparisons it left out."""
     settings, runs = project.settings(), project.runs()
     for run in runs:
         if late := set(settings.mask) - set(run.head.mask):
@@ -46,10 +47,22 @@ def pack(project: Project, target: Path) -> None:
             )
     paths = [project.settings_path, project.baseline_path, project.folder / layout.BLUEPRINT]
     paths += [run.path for run in runs]
+    members: dict[str, Path | bytes] = {
+        path.relative_to(project.folder).as_posix(): path for path in paths if path.exists()
+    }
+    left_out = []
     for entry in project.history():
-        report = project.report_path(entry.number)
-        paths += [report.with_name(history.ENTRY), report]
-    members = {path.relative_to(project.folder).as_posix(): path for path in paths if path.exists()}
+        past = f"{layout.HISTORY}/{entry.number}"
+        try:
+            project.report(entry.number)
+        except FlagdiffError as error:
+            left_out.append(f"comparison {entry.number} is left out: {error}")
+            continue
+        if late := set(settings.mask) - set(entry.mask):
+            left_out.append(f'comparison {entry.number} is left out: it may show "{min(late)}", which is masked now')
+            continue
+        members[f"{past}/{history.ENTRY}"] = reports.to_json(entry)
+        members[f"{past}/{history.REPORT}"] = project.report_path(entry.number)
     if settings.descriptor_set:
         files.read_bytes(Path(settings.descriptor_set))
         members[layout.DESCRIPTORS] = Path(settings.descriptor_set)
@@ -57,12 +70,52 @@ def pack(project: Project, target: Path) -> None:
         raise FlagdiffError(f"{target}: is inside the project; write the export elsewhere")
     if target.exists() and not _is_export(target):
         raise FlagdiffError(f"{target}: exists, and is not an earlier export; give another file")
+    _check_parts(project, settings.limits)
     with files.draft(target) as draft:
         with zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, reports.to_json(Manifest(name=project.name, files=list(members))))
-            for name, path in members.items():
-                archive.write(path, name, zipfile.ZIP_STORED if _RUN.fullmatch(name) else None)
+            for name, content in members.items():
+                if isinstance(content, bytes):
+                    archive.writestr(name, content)
+                else:
+                    archive.write(content, name, zipfile.ZIP_STORED if _RUN.fullmatch(name) else None)
         files.commit(draft, target)
+    return left_out
+
+
+def raised_limits(theirs: Limits, mine: Limits) -> list[str]:
+    return [f"limits.{key}" for key, asked in asdict(theirs).items() if asked > getattr(mine, key)]
+
+
+def _check_parts(project: Project, limits: Limits) -> None:
+    """The settings, the baseline and every call can be read, within these limits whatever the project's own allow."""
+    settings = project.settings()
+    decoder = api.options_of(replace(settings, limits=limits), raw=True, include_chaos=False).decoder
+    is_raised = raised_limits(settings.limits, limits)
+    if project.baseline_path.exists():
+        reports.load_baseline(project.baseline_path)
+    unpacked = 0
+    with closing(Store(limits)) as store:
+        for run in project.runs():
+            found = formats.survey(store, File(str(run.path), (), ""))
+            if found.problem:
+                raise FlagdiffError(found.problem)
+            _check_total(run.path, unpacked := unpacked + found.unpacked, limits)
+            is_repeated = len({part.file[1] for part in found.parts}) < len(found.parts)
+            if is_repeated or {part.format for part in found.parts} != {"capture"}:
+                raise FlagdiffError(f"{run.path}: not a captured run")
+            for part in found.parts:
+                exchanges = formats.read(store, [part], assets=True)
+                for exchange in exchanges if is_raised else ():  # no comparison will hold its bodies to these limits
+                    named = replace(exchange, source=str(run.path))
+                    with suppress(RecursionError):
+                        decoder.request(named)
+                        decoder.response(named)
+
+
+def _check_total(file: object, size: int, limits: Limits) -> None:
+    if size > limits.unpacked_mb * MB:
+        raise PastLimit(file, f"the project unpacks to more than {limits.unpacked_mb} MB", "unpacked_mb")
 
 
 def _is_export(path: Path) -> bool:
@@ -118,7 +171,7 @@ class Export:
                 self._store.check_size(self._file.member(name), info.file_size, "file_mb")
             elif info.file_size > _MOST_RATIO * min(info.compress_size, Path(self._file.path).stat().st_size):
                 raise ValueError(f"{name} unpacks to far more than a captured run can")
-        self._check_total(self._file, sum(info.file_size for info in self._members))
+        _check_total(self._file, sum(info.file_size for info in self._members), self._limits)
 
     def unpack(self, folder: Path) -> None:
         files.write_atomically(folder / layout.MARK, reports.to_json(Mark()))
@@ -137,37 +190,14 @@ class Export:
             raise FlagdiffError(str(error).replace(str(folder), str(self._file))) from None
 
     def _check_content(self, project: Project) -> None:
-        settings = project.settings()
-        for key, asked in asdict(settings.limits).items():
-            if asked > max(getattr(self._limits, key), getattr(Limits(), key)):
-                raise PastLimit(project.settings_path, f"raises limits.{key} to {asked}", key)
-        if settings.descriptor_set and not (project.folder / layout.DESCRIPTORS).exists():
+        if project.settings().descriptor_set and not (project.folder / layout.DESCRIPTORS).exists():
             raise FlagdiffError(f"{project.settings_path}: names a descriptor set that is not in the export")
-        api.options_of(settings, raw=True, include_chaos=False)
-        if project.baseline_path.exists():
-            reports.load_baseline(project.baseline_path)
-        numbers = history.numbers(project.folder / layout.HISTORY)
-        if [entry.number for entry in project.history()] != numbers:
-            raise FlagdiffError(f"{project.folder}: its history is numbered wrongly")
-        for number in numbers:
+        for number in history.numbers(project.folder / layout.HISTORY):
+            path = project.report_path(number).with_name(history.ENTRY)
+            if path.exists() and layout.load(path, history.Entry, history.VERSION).number != number:
+                raise FlagdiffError(f"{project.folder}: its history is numbered wrongly")
             project.report(number)
-        unpacked = 0
-        for run in project.runs():
-            found = formats.survey(self._store, File(str(run.path), (), ""))
-            if found.problem:
-                raise FlagdiffError(found.problem)
-            self._check_total(run.path, unpacked := unpacked + found.unpacked)
-            if {part.format for part in found.parts} != {"capture"} or len(
-                {part.file[1] for part in found.parts}
-            ) < len(found.parts):
-                raise FlagdiffError(f"{run.path}: not a captured run")
-            for part in found.parts:
-                formats.read(self._store, [part], assets=True)
-        self._store.close()  # the folder is about to be renamed
-
-    def _check_total(self, file: object, size: int) -> None:
-        if size > self._limits.unpacked_mb * MB:
-            raise PastLimit(file, f"the project unpacks to more than {self._limits.unpacked_mb} MB", "unpacked_mb")
+        _check_parts(project, self._limits)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     new: int
     known: int
+    mask: tuple[str, ...] = ()  # the user's own secret names that its report hides
 
 
 def numbers(folder: Path) -> list[int]:
@@ -35,22 +36,37 @@ def numbers(folder: Path) -> list[int]:
 
 
 def entries(folder: Path) -> list[Entry]:
-    return [layout.load(folder / str(number) / ENTRY, Entry, VERSION) for number in numbers(folder)]
+    """An entry that is lost or damaged is made again from its report. Without that either, it is left out."""
+    found = []
+    for number in numbers(folder):
+        past = folder / str(number)
+        try:
+            found.append(layout.load(past / ENTRY, Entry, VERSION))
+        except FlagdiffError:
+            with suppress(FlagdiffError, OSError):
+                compared = layout.moment((past / REPORT).stat().st_mtime)
+                found.append(_entry(reports.load_report(past / REPORT), number, compared, ()))
+    return found
 
 
-def add(folder: Path, report: Report) -> Entry:
+def _entry(report: Report, number: int, compared: str, mask: tuple[str, ...]) -> Entry:
+    return Entry(
+        number=number,
+        compared=compared,
+        runs=[run.label for run in report.runs],
+        controls=[run.label for run in report.controls],
+        verdict=report.verdict,
+        new=sum(one.summary.new for one in report.comparisons),
+        known=sum(one.summary.known for one in report.comparisons),
+        mask=mask,
+    )
+
+
+def add(folder: Path, report: Report, mask: tuple[str, ...] = ()) -> Entry:
     with files.draft(folder / "comparison") as draft:
         files.write_atomically(draft / REPORT, reports.to_json(report))
         while True:
-            entry = Entry(
-                number=max(numbers(folder), default=0) + 1,
-                compared=layout.now(),
-                runs=[run.label for run in report.runs],
-                controls=[run.label for run in report.controls],
-                verdict=report.verdict,
-                new=sum(one.summary.new for one in report.comparisons),
-                known=sum(one.summary.known for one in report.comparisons),
-            )
+            entry = _entry(report, max(numbers(folder), default=0) + 1, layout.now(), mask)
             files.write_atomically(draft / ENTRY, reports.to_json(entry))
             try:
                 draft.rename(folder / str(entry.number))

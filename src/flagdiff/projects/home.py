@@ -16,11 +16,15 @@ class Projects:
         self.folder = folder
 
     def names(self) -> list[str]:
+        files.sweep(self.folder)
         found = (mark.parent.name for mark in self.folder.glob(f"*/{layout.MARK}"))
         return sorted(name for name in found if layout.NAME.fullmatch(name))
 
     def open(self, name: str) -> Project:
-        return Project(self._existing(name))
+        project = Project(self._existing(name))
+        for folder in ("", layout.RUNS, layout.HISTORY):
+            files.sweep(project.folder / folder)
+        return project
 
     def create(self, name: str, *, config: Path | None = None, baseline: Path | None = None) -> Project:
         """The project gets its own copies of the settings and the baseline."""
@@ -41,9 +45,9 @@ class Projects:
     def delete(self, name: str) -> None:
         layout.remove(self._existing(name))
 
-    def export(self, name: str, target: Path) -> None:
-        """Writes one zip, with the runs, the settings, the baseline and the history."""
-        archive.pack(self.open(name), target)
+    def export(self, name: str, target: Path) -> list[str]:
+        """Writes one zip, with the runs, the settings, the baseline and the history. Says what it left out."""
+        return archive.pack(self.open(name), target)
 
     def import_(
         self, source: Path, name: str | None = None, *, replace: bool = False, limits: Limits | None = None
@@ -55,16 +59,12 @@ class Projects:
             target = (
                 self.folder / name if replacing else self._vacant(name, "; give another name, or ask to replace it")
             )
-            with files.draft(target) as draft, files.draft(target) as old:
+            with files.draft(target) as draft:
                 export.unpack(draft)
                 if replacing:
-                    target.rename(old)
-                try:
+                    files.replace_folder(draft, target)
+                else:
                     draft.rename(target)
-                except BaseException:
-                    if replacing:
-                        old.rename(target)
-                    raise
         return Project(target)
 
     def _existing(self, name: str) -> Path:
@@ -75,6 +75,6 @@ class Projects:
 
     def _vacant(self, name: str, remedy: str) -> Path:
         target = self.folder / layout.checked(name, "project's name")
-        if target.exists() or name.lower() in map(str.lower, self.names()):
+        if name.lower() in map(str.lower, self.names()) or target.exists():
             raise FlagdiffError(f'{self.folder}: already has "{name}"{remedy}')
         return target

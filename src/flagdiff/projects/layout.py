@@ -1,6 +1,7 @@
 """Where a project keeps what, and how its files come into being whole or not at all."""
 
 import re
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -35,7 +36,11 @@ def checked(name: str, what: str) -> str:
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return moment(time.time())
+
+
+def moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def load(path: Path, kind: type[T], newest: int) -> T:

@@ -117,11 +117,12 @@ class Project:
     ) -> tuple[Entry, Report]:
         """Compares these runs, or all but the controls, and keeps the report in the history."""
         chosen, controls = self._chosen(labels, control), list(map(self.run, control))
+        settings = self.settings()
         report = api.compare(
             *(run[:2] for run in chosen),
             control=[run[:2] for run in controls],
             baseline=self.baseline_path if self.baseline_path.exists() else None,
-            config=self.settings(),
+            config=settings,
             fail_on=fail_on,
             raw=raw,
             include_chaos_affected=include_chaos_affected,
@@ -130,7 +131,7 @@ class Project:
             progress=progress,
         )
         report = replace(report, warnings=[*_warnings([*chosen, *controls]), *report.warnings])
-        return history.add(self.folder / layout.HISTORY, report), report
+        return history.add(self.folder / layout.HISTORY, report, settings.mask), report
 
     def drift(
         self,

@@ -1,5 +1,7 @@
 """Every output format behind one function, each loaded when it is used."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -43,12 +45,20 @@ def format_report(
 
 
 def write_report_files(report: Report, folder: Path, baseline_path: str, *, markdown: str = "") -> None:
-    """All are rendered before any is written. `markdown` is the text of report.md, where the caller has its own."""
+    """They change together. `markdown` is the text of report.md, where the caller has its own."""
     report_path = str(folder / "report.json")
-    texts = {
-        name: (form == "markdown" and markdown)
-        or format_report(report, form, report_path=report_path, baseline_path=baseline_path)
-        for name, form in FILES.items()
-    }
-    for name, text in texts.items():
-        files.write_atomically(folder / name, text)
+    files.write_together(
+        {
+            folder / name: (form == "markdown" and markdown)
+            or format_report(report, form, report_path=report_path, baseline_path=baseline_path)
+            for name, form in FILES.items()
+        }
+    )
+
+
+def clear_report_files(folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Before a run, so that no earlier verdict outlives its failure. A report that the run reads stays."""
+    needed = {os.path.realpath(reports.in_folder(path)) for path in inputs}
+    for name in FILES:
+        if os.path.realpath(folder / name) not in needed:
+            files.remove(folder / name)
