@@ -1,0 +1,52 @@
+"""Record suites against fresh servers: record.py OUT ROUND|SERVER..."""
+
+import importlib
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from client import Client
+from servers import HERE, Host
+
+ROUNDS = {
+    "round1": ["mlflow", "etcd", "pouchdb"],
+}
+RUNS = ["off", "on", "off-again", "on-again", "off-third"]
+
+
+def record(suite, new, folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    bugs = getattr(suite, "BUGS", []) if new else []
+    for bug in bugs:
+        bug.planted = 0
+    with Host() as host:
+        suite.serve(host, new)
+        for name, test in vars(suite).items():
+            if name.startswith("test_"):
+                test(api := Client(host.url, name, bugs))
+                api.save(folder)
+    if unused := [bug.change for bug in bugs if not bug.planted]:
+        sys.exit(f"{folder}: these bugs changed nothing: {unused}")
+
+
+def truth(server, suite):
+    if hasattr(suite, "BUGS"):
+        return json.dumps([bug.truth for bug in suite.BUGS], indent=1, ensure_ascii=False)
+    return (HERE / "truth" / f"{server}.json").read_text()
+
+
+def main(out, names):
+    servers = [server for name in names for server in ROUNDS.get(name, [name])]
+    suites = {server: importlib.import_module(f"suites.{server}") for server in servers}
+    for run in RUNS:  # Run by run, so that one server's recordings lie apart in time.
+        for server, suite in suites.items():
+            print(server, run, flush=True)
+            record(suite, run.startswith("on"), out / server / run)
+    for server, suite in suites.items():
+        (out / server / "truth.json").write_text(truth(server, suite))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:]) if sys.argv[2:] else sys.exit(__doc__)
