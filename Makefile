@@ -2,12 +2,15 @@
 PYTHON ?= python3
 RUN := .venv/bin
 DEV := .venv-dev/bin
-EXAMPLE := examples/bikeshare/recordings
+EXAMPLE := examples/bikeshare
 
 .PHONY: demo test test-model lint types check format pins
 
-demo: .venv/ready ## Compare the example's two runs, and write the reports to build/demo
-	$(RUN)/flagdiff compare $(EXAMPLE)/off $(EXAMPLE)/on --out build/demo; test $$? -eq 1
+demo: .venv/ready ## Run the example's suite with the flag off, off again and on; write the reports to build/demo
+	rm -rf build/demo
+	$(RUN)/flagdiff run --flag NEW_BACKEND=off,on --recordings build/demo/runs --out build/demo \
+		--serve '$(RUN)/python $(EXAMPLE)/server.py {port}' --target 'http://127.0.0.1:{port}' \
+		-- $(RUN)/python $(EXAMPLE)/suites/smoke.py; test $$? -eq 1
 	@echo "The gate failed, as it should: the example has three migration bugs. Open build/demo/report.html."
 
 test: .venv-dev/ready

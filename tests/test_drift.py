@@ -99,3 +99,11 @@ def test_a_transforms_path_is_one_that_proxymock_can_write_to(tmp_path, body, pa
 def test_a_blueprint_spells_a_header_as_go_does(runs):
     [entry] = [one for one in flagdiff.drift(*runs).recommendations if ".headers." in one.location]
     assert entry.transform["extractor"]["config"]["name"] == "X-E2e-Run_id"
+
+
+def test_the_readable_form(runs):
+    shown = run("drift", "--source", runs[0], "--source", runs[1], "--format", "pretty").stdout
+    responses, requests = shown.split("In requests")
+    assert '  region  differs in 4 pairs, 2 values\n      "off" → "on"\n      POST /orders/{id}\n' in responses
+    assert "  body.pay.ref  differs in 4 pairs, 8 values" in requests
+    assert shown.endswith("6 drifting fields in 4 pairs of calls, at sensitivity normal\n")

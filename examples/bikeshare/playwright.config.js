@@ -5,7 +5,7 @@ const baseURL = `http://127.0.0.1:${process.env.PORT ?? 4310}`;
 export default defineConfig({
   testDir: 'tests',
   reporter: 'list',
-  webServer: { command: 'node server.mjs', url: baseURL },
+  webServer: { command: 'python3 server.py', url: baseURL },
   use: {
     baseURL,
     // Leave `snapshots` on: without it a trace holds no traffic.

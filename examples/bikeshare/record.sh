@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records the suite into recordings/{off,on,off-again}. Needs Node 20 and a Chromium: $CHROMIUM, or one on PATH.
+# Records the suite into recordings/{off,on,off-again}. Needs Python, Node 20 and a Chromium: $CHROMIUM, or one on PATH.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -9,7 +9,7 @@ export CHROMIUM
 # Traces embed absolute paths, so run from a copy.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp -R "$here"/{server.mjs,index.html,package.json,playwright.config.js,tests} "$work"
+cp -R "$here"/{server.py,index.html,package.json,playwright.config.js,tests} "$work"
 cd "$work"
 npm install --no-audit --no-fund --no-package-lock
 

@@ -11,15 +11,28 @@ if TYPE_CHECKING:
     from flagdiff.model.report import Finding, Report
     from flagdiff.pipeline.api import accept, compare, merge
     from flagdiff.pipeline.drifting import drift
+    from flagdiff.recording.values import assert_passes, compare_values
     from flagdiff.render.formats import format_report
 
-__all__ = ["Finding", "FlagdiffError", "Report", "accept", "compare", "drift", "format_report", "merge"]
+__all__ = [
+    "Finding",
+    "FlagdiffError",
+    "Report",
+    "accept",
+    "assert_passes",
+    "compare",
+    "compare_values",
+    "drift",
+    "format_report",
+    "merge",
+]
 
 _HOMES = {
     "errors": ("FlagdiffError",),
     "model.report": ("Finding", "Report"),
     "pipeline.api": ("accept", "compare", "merge"),
     "pipeline.drifting": ("drift",),
+    "recording.values": ("assert_passes", "compare_values"),
     "render.formats": ("format_report",),
 }
 

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
-from flagdiff.cli import drift, gate, mcp, project, ui
+from flagdiff.cli import drift, gate, mcp, project, record, run, ui
+from flagdiff.cli.help import Group
 
 app = typer.Typer(
+    cls=Group,
     help="Compare the API responses that a test suite recorded with a feature flag off and on.",
     no_args_is_help=True,
     add_completion=False,
@@ -38,9 +40,11 @@ def action() -> None:
     raise typer.Exit(main())
 
 
+app.command(context_settings=record.TAKES_A_COMMAND)(run.run)
 app.command()(gate.compare)
 app.command()(gate.accept)
 app.command()(gate.merge)
+app.command(context_settings=record.TAKES_A_COMMAND)(record.record)
 app.command()(drift.drift)
 app.command()(gate.response_diff)
 app.command()(gate.schema)

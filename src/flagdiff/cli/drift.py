@@ -17,6 +17,10 @@ def drift(
             help="permissive: differs in a pair. normal: in more than one. strict: also takes three or more values."
         ),
     ] = "normal",
+    format: Annotated[
+        Literal["pretty", "json"] | None,
+        Option(help="What goes to standard output. Default: pretty on a terminal, else json."),
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the JSON here, and not to standard output.")] = None,
     write_rules: Annotated[
         Path | None, Option(metavar="FILE", help="Add a rule for each drifting response field to this settings file.")
@@ -31,6 +35,7 @@ def drift(
 ) -> None:
     """List every field that moves between runs, without judging it."""
     from flagdiff.pipeline import drifting, workers
+    from flagdiff.render.drift import render
     from flagdiff.render.escape import printable
     from flagdiff.render.wording import count
     from flagdiff.storage import files, reports, settings, suggestions
@@ -57,7 +62,9 @@ def drift(
     if out:
         files.write_atomically(out, reports.to_json(found))
         done.append(f"{out}: {count(len(found.recommendations), 'drifting field')} in {count(found.pairs, 'pair')}")
-    else:
+    if format == "pretty" or (format is None and not out and sys.stdout.isatty()):
+        console.emit(render(found))
+    elif format or not out:
         console.emit(reports.to_json(found).decode())
     for warning in found.warnings:
         console.complain("warning", warning)
