@@ -1,6 +1,7 @@
 """`record`, and the options of every command that calls a server."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,8 @@ TAKES_A_COMMAND = {"allow_interspersed_args": False}  # the suite's options are 
 
 
 def say(line: str) -> None:
-    print(f"flagdiff: {printable(line)}", file=sys.stderr, flush=True)
+    with suppress(OSError):
+        print(f"flagdiff: {printable(line)}", file=sys.stderr, flush=True)
 
 
 def warn(line: str) -> None:

@@ -63,6 +63,7 @@ def run(
     from flagdiff.recording import suite
     from flagdiff.storage import reports, settings
 
+    console.clear(out, baseline)
     variable, sides = suite.sides_of(flag, target or (), not no_control)
     if not target and (serve or header or port or insecure or "{url}" in suite.placeholders(command)):
         raise FlagdiffError("--serve, --header, --port, --insecure and {url} go with --target")
