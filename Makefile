@@ -4,7 +4,7 @@ RUN := .venv/bin
 DEV := .venv-dev/bin
 EXAMPLE := examples/bikeshare
 
-.PHONY: demo test test-model lint types check format pins
+.PHONY: demo test test-model test-tools lint types check format pins
 
 demo: .venv/ready ## Run the example's suite with the flag off, off again and on; write the reports to build/demo
 	rm -rf build/demo
@@ -18,6 +18,14 @@ test: .venv-dev/ready
 
 test-model: .venv-dev/ready ## The tests that download a real embedding model
 	$(DEV)/pytest -q -m model
+
+test-tools: .venv-dev/ready build/tools/ready ## The recipes for Playwright, pytest, Newman and Hurl; needs Node
+	PATH="$(CURDIR)/$(DEV):$$PATH" pytest -q -m tools
+
+build/tools/ready: tests/recording/package.json
+	mkdir -p $(@D) && cp $< $(@D)
+	cd $(@D) && npm install --silent --no-audit --no-fund --no-package-lock
+	touch $@
 
 lint: .venv-dev/ready
 	$(DEV)/ruff check .

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from recording_support import BUGS, SERVED, SUITES, bikeshare, changed, entries, unreachable, until
-from support import run
+from support import ROOT, run
 
 from flagdiff import FlagdiffError
 from flagdiff.recording.suite import sides_of
@@ -180,3 +181,10 @@ def test_a_bad_target(url):
 def test_help_shows_no_python_and_cuts_nothing_off(command):
     shown = run(*command, "--help").stdout.partition("\n\n")[2]
     assert [bad for bad in ("<list", "<str", "<path", "...\n") if bad in shown] == []
+
+
+@pytest.mark.parametrize("command", ["run", "record"])
+def test_every_option_is_documented(command):
+    options = set(re.findall(r"--[a-z-]+[a-z]", run(command, "--help").stdout)) - {"--help"}
+    section = (ROOT / "docs/recording.md").read_text().partition(f"\n## {command}\n")[2].partition("\n## ")[0]
+    assert sorted(option for option in options if f"`{option}" not in section) == []
