@@ -27,12 +27,13 @@ class Answer:
 
     @property
     def body(self):
-        return json.loads(self.text) if self.text and "json" in self.headers.get("Content-Type", "") else self.text
+        labelled = re.search(r"json|^\*$", self.headers.get("Content-Type", ""))  # Temporal labels its JSON "*".
+        return json.loads(self.text) if self.text and labelled else self.text
 
 
 @dataclass
 class Bug:
-    """`edit(value, answer)` gives the field its new value. In a body that is not JSON, it gets the whole text."""
+    """`edit(value, answer)` gives the field its new value. In an XML body, it gets the whole text."""
 
     change: str
     routes: str  # "GET /a/{id}, POST /b"
@@ -45,7 +46,8 @@ class Bug:
     @property
     def truth(self):
         places = [[*route.split(), self.field] for route in self.routes.split(", ")]
-        return {"change": self.change, "at": places} | ({"kind": self.kind} if self.kind else {})
+        truth = {"change": self.change, "at": places, "test": self.test, "kind": self.kind}
+        return {key: value for key, value in truth.items() if value}
 
     def plant(self, answer):
         route = f"{answer.request.method} {urlsplit(answer.request.url).path}"
@@ -58,9 +60,9 @@ class Bug:
         elif self.field == ":header.location":
             if "Location" in answer.headers:
                 answer.headers["Location"] = self.edit(answer.headers["Location"], answer)
-        elif isinstance(body := answer.body, str):
-            answer.text = self.edit(body, answer)
-        else:
+        elif "xml" in answer.headers.get("Content-Type", ""):
+            answer.text = self.edit(answer.text, answer)
+        elif not isinstance(body := answer.body, str):
             steps = re.findall(r'\[\]|(?<=\[")[^"]+|[^."\[\]]+', self.field.removeprefix(":body"))
             if (edited := json.dumps(self._edited(body, steps, answer))) != json.dumps(answer.body):
                 answer.text = json.dumps(json.loads(edited), ensure_ascii=False, separators=(",", ":"))

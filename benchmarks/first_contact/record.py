@@ -11,6 +11,8 @@ from servers import HERE, Host
 
 ROUNDS = {
     "round1": ["mlflow", "etcd", "pouchdb"],
+    "round2": ["parse", "node_red", "verdaccio"],
+    "round3": ["nomad", "temporal", "radicale"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
 
