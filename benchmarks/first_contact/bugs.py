@@ -41,11 +41,13 @@ class Bug:
     edit: Callable
     test: str = ""  # a part of the name of each test in which it shows
     kind: str = ""
+    also: tuple = ()  # "GET /a field": where a value shows that the changed one should equal
     planted: int = 0
 
     @property
     def truth(self):
         places = [[*route.split(), self.field] for route in self.routes.split(", ")]
+        places += [place.split() for place in self.also]
         truth = {"change": self.change, "at": places, "test": self.test, "kind": self.kind}
         return {key: value for key, value in truth.items() if value}
 

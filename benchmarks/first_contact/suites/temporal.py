@@ -188,8 +188,16 @@ BUGS = [
         "POST /api/v1/namespaces/{id}/update",
         "namespaceInfo.id",
         apply(lambda old: str(uuid.uuid4())),
+        also=(f"{TEAM} namespaceInfo.id", "GET /api/v1/namespaces namespaces[].namespaceInfo.id"),
     ),
-    Bug("a retried start makes a second run", f"POST {ONE}", "runId", started_again, "retried"),
+    Bug(
+        "a retried start makes a second run",
+        f"POST {ONE}",
+        "runId",
+        started_again,
+        "retried",
+        also=(f"POST {ONE} link.workflowEvent.runId",),
+    ),
     Bug(
         "a workflow expires after half its timeout",
         f"GET {ONE}",
@@ -225,7 +233,13 @@ BUGS = [
         "startTime",
         apply(lambda times: times[:2] + times[3:]),
     ),
-    Bug("a schedule's running workflow is another run", SCHEDULE, "info.runningWorkflows[].runId", another_run),
+    Bug(
+        "a schedule's running workflow is another run",
+        SCHEDULE,
+        "info.runningWorkflows[].runId",
+        another_run,
+        also=(f"{SCHEDULE} info.recentActions[].startWorkflowResult.runId",),
+    ),
     Bug("a delayed start is not delayed", f"GET {ONE}", f"{INFO}.executionTime", later(minutes=-10), "memo"),
     Bug("an error loses its details", f"GET {ONE}", "details", drop),
 ]
