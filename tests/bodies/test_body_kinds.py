@@ -6,6 +6,8 @@ import pytest
 import zstandard
 from support import LOST, blocking, call, compare, noise, run, write_har
 
+from flagdiff.readers.har_entry import NOT_HELD
+
 JSON = "application/json"
 XML, FORM, EVENTS = "application/xml", "application/x-www-form-urlencoded", "text/event-stream"
 PACKERS = [
@@ -109,6 +111,17 @@ def test_bytes_that_are_not_utf8_are_still_compared_and_shown(tmp_path):
         (FORM, "a=red", "a=red&a=blue", ["a item_added"]),
         (FORM, "a=%E9", "a=%E8", ["a value_changed"]),
         ("text/html", "<ul><li>a</li></ul>", "<ul>\n  <li>a</li>\n</ul>\n", []),
+        (XML, '{"a":"x"}', '{"a":["x"]}', ["a type_change"]),
+        ("text/plain", "<a><b>1</b></a>", "<a><b>2</b></a>", ["a.b value_changed"]),
+        (JSON, "<tea><n>1</n></tea>", "<tea><n>1</n><n>2</n></tea>", ["tea.n item_added"]),
+        ("text/html", "<tea><n>1</n></tea>", "<tea><n>2</n></tea>", ["tea.n value_changed"]),
+        (JSON, "<!DOCTYPE html><title>a</title>", "<!DOCTYPE html><title>b</title>", ["title value_changed"]),
+        (XML, "<a><b c></a>", "<a><b c></a>", []),
+        (XML, "<a><b c></a>", "<a><b d></a>", [":body value_changed"]),
+        (XML, *['<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a>&e;</a>'] * 2, []),
+        (JSON, "{'a': 1,}", "{'a': 1,}", []),
+        (JSON, '{"a":1}', '{"a":1,}', [":body type_change"]),
+        (EVENTS, "event: ping\ndata: {}\n\ndata: 1\n\n", 'data: 1\n\ndata: {"type":"heartbeat","n":4}\n\n', []),
         ("image/png", b"\x89PNG\1", b"\x89PNG\1", []),
         ("image/png", b"\x89PNG\1", b"\x89PNG\2", [":body value_changed"]),
     ],
@@ -124,28 +137,28 @@ def test_multipart_is_compared_by_part_whatever_its_boundary(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("media", "joint"), [("text/plain", "\n"), ("text/html", "")])
-def test_text_shows_the_changed_line_and_not_the_noise(tmp_path, media, joint):
+@pytest.mark.parametrize(
+    ("media", "line", "field"), [("text/plain", "{}\n", ":body"), ("text/html", "<p>{}", "text[]")]
+)
+def test_text_shows_the_changed_line_and_not_the_noise(tmp_path, media, line, field):
     off, on = (
-        joint.join(["<h1>Bill</h1>", f"<p>made 2026-05-12T14:{minute}:00Z</p>", f"<p>total {total}</p>", "<hr>"])
+        "".join(map(line.format, ["Bill", f"made 2026-05-12T14:{minute}:00Z", f"total {total}"]))
         for minute, total in (("00", 4), ("25", 5))
     )
     report = compared(tmp_path, media, off, on)
-    assert [(one.before.strip(), one.after.strip()) for one in report.findings] == [
-        ("<p>total 4</p>", "<p>total 5</p>")
-    ]
-    assert noise(report) == {":body": "clock"}
+    assert [(one.before.strip(), one.after.strip()) for one in report.findings] == [("total 4", "total 5")]
+    assert noise(report) == {field: "clock"}
 
 
 @pytest.mark.parametrize(
     ("media", "body", "note"),
     [
-        (JSON, LOST, "the recording does not hold the body"),
+        (JSON, LOST, NOT_HELD),
         (JSON, '{"rows":[1,', "it is cut off, or not valid JSON"),
         ("application/x-ndjson", '{"a":1}\n{"a"', "it is cut off, or not valid JSON lines"),
         (EVENTS, 'data: {"a":1}\n\ndata: {"a"', "it is cut off, or not valid event stream"),
         (XML, "<a><b>", "it is cut off, or not valid XML"),
-        (XML, '<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a>&e;</a>', "it is cut off, or not valid XML"),
+        ("text/plain", '{"rows":[tr', "it is cut off, or not valid JSON"),
         ("multipart/mixed; boundary=b", "--b\r\n\r\none", "its parts do not close"),
     ],
 )

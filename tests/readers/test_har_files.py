@@ -61,7 +61,9 @@ def test_old_polly_stores_gzip_as_unmarked_hex_chunks(tmp_path):
 )
 def test_a_body_that_is_not_there_is_no_empty_body(tmp_path, content, headers):
     write(tmp_path / "empty.dat", b"")
-    assert only(write(tmp_path / "a.har", har(stored(content, headers)))).lost == "the recording does not hold the body"
+    assert only(write(tmp_path / "a.har", har(stored(content, headers)))).lost.endswith(
+        "record through `flagdiff record`"
+    )
 
 
 @pytest.mark.parametrize(

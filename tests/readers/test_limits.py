@@ -119,10 +119,7 @@ BOMBS = {
     "deep JSON": (lambda: body(packed(b"", b"[", 90)), "body_depth"),
     "deep XML": (lambda: body(packed(b"", b"<a>", 90), "text/xml"), "body_depth"),
     "a deep HAR": (lambda: '{"log":{"entries":[' + "[" * MB, "nested too deeply"),
-    "XML entities": (
-        lambda: body(f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e11;</a>', "text/xml"),
-        "not valid XML",
-    ),
+    "deep HTML": (lambda: body(packed(b"", b"<div>", 90), "text/html"), "body_depth"),
 }
 
 
@@ -133,6 +130,11 @@ def test_refused_under_a_memory_cap(tmp_path, name):
     done = capped(f"off={path}", f"on={path}")
     assert done.returncode == 2
     assert cause in done.stderr.partition("error: ")[2], done.stderr
+
+
+def test_xml_entities_are_not_expanded(tmp_path):
+    path = write(tmp_path / "a.har", body(f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e11;</a>', "text/xml"))
+    assert capped(f"off={path}", f"on={path}").returncode == 0
 
 
 @pytest.mark.parametrize(

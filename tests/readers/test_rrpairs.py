@@ -6,6 +6,7 @@ from made import FENCE, lines, markdown, only, pair, read, replay_of, verdicts, 
 from support import blocking, run
 
 import flagdiff
+from flagdiff.readers.har_entry import NOT_HELD
 
 FORMS = {
     **{layout: lambda one, layout=layout: markdown(one, layout) for layout in "ABCD"},
@@ -94,8 +95,8 @@ def test_gzip_is_told_by_its_bytes_and_text_copies_are_read(tmp_path):
 @pytest.mark.parametrize(
     ("one", "note"),
     [
-        (pair(b"", tags={"responsePayloadDropped": "true"}), "the recording does not hold the body"),
-        (pair(b"", headers={"Content-Length": "8"}), "the recording does not hold the body"),
+        (pair(b"", tags={"responsePayloadDropped": "true"}), NOT_HELD),
+        (pair(b"", headers={"Content-Length": "8"}), NOT_HELD),
         (pair(b'{"n"', headers={"Content-Length": "8"}), "the recorder cut the body off"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Chooses how to read a body, from its bytes and its media type."""
+"""Chooses how to read a body. Its bytes decide, and its label only where they leave a doubt."""
 
 import codecs
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from flagdiff.bodies import binary, forms, json_text, markup
+from flagdiff.bodies import binary, components, forms, json_text, markup, messages, pages, pdf, tables
 from flagdiff.bodies.compression import TooLarge, decompress
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
@@ -16,24 +16,50 @@ from flagdiff.model.values import ABSENT, EMPTY, Text, Unreadable
 
 class Format(NamedTuple):
     name: str
-    media: re.Pattern[str]
-    read: Callable[[str], Any]  # raises ValueError
-    starts: str = ""  # a text that starts with one of these characters and does not parse is broken, not plain text
+    label: re.Pattern[str]  # of the media type, or the ending of the file's name
+    read: Callable[[str], Any]  # raises ValueError, and CutOff for a text that ends too early
+    shows: Callable[[str], object] = lambda text: False  # whether a text is of this format, whatever its label
+    loose: bool = False  # it cannot tell one item from a list of one
 
 
+class _Body(NamedTuple):
+    value: Any
+    loose: bool = False
+
+
+def _events(text: str) -> list[Any]:
+    return messages.without_heartbeats(json_text.events(text))
+
+
+def _json(text: str) -> Any:
+    first, _, rest = text.strip().partition("\n")
+    is_lines = rest and json_text.container(first) is not ABSENT
+    return json_text.lines(text) if is_lines else json_text.whole(text)
+
+
+def _html(text: str) -> Any:
+    return pages.read(text) if "<" in text else markup.plain(text)
+
+
+_JSON_LINES = Format("JSON lines", re.compile(r"nd-?json|jsonl|json-seq|json-?stream|stream\+json"), json_text.lines)
+_HTML = Format("HTML", re.compile(r"html"), _html, pages.is_document)
+_XML = Format("XML", re.compile(r"[/+]xml"), markup.xml, re.compile(r"\s*<[?!A-Za-z_]").match, loose=True)
 FORMATS = (
-    Format("JSON lines", re.compile(r"nd-?json|jsonl|json-seq|json-?stream|stream\+json"), json_text.lines, "{[\x1e"),
-    Format("JSON", re.compile(r"json"), json_text.parse, '{["'),
-    Format("event stream", re.compile(r"event-stream"), json_text.events, "deir:"),
-    Format("form", re.compile(r"x-www-form-urlencoded"), forms.urlencoded),
-    Format("HTML", re.compile(r"html"), markup.html),
-    Format("XML", re.compile(r"[/+]xml"), markup.xml, "<"),
+    _JSON_LINES,
+    Format("JSON", re.compile(r"json"), _json, re.compile(r'\s*(\[\s*)?\{\s*"').match),
+    Format("event stream", re.compile(r"event-stream"), _events, re.compile(r"(event:.*\s+)?data: ?[{\[]").match),
+    Format("server components", re.compile(r"x-component"), components.read, components.looks_like),
+    _HTML,
+    _XML,
+    Format("form", re.compile(r"x-www-form-urlencoded"), forms.urlencoded, loose=True),
+    Format("CSV", re.compile(r"[/.-][ct]sv\b|-separated-|ms-excel"), tables.separated, tables.looks_separated),
 )
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _XML_CHARSET = re.compile(rb"""<\?xml[^>]{0,80}encoding=["']([\w-]+)""")
-_REPEATS_AS_LIST = re.compile(r"[/+]xml$|form-urlencoded|^multipart/|^application/grpc")
-_TEXTUAL = re.compile(r"text/|.*(json|xml|form-urlencoded)")
+_FILE_NAME = re.compile(r"\.[ct]sv\b", re.IGNORECASE)
+_TEXTUAL = re.compile(r"text/|.*(json|xml|form-urlencoded|[ct]sv|ms-excel)")
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PLAIN_JSON = {"application/json", "application/json; charset=utf-8"}
 _NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape"}  # Python's own; two take quadratic time
 
@@ -46,39 +72,60 @@ class Decoder:
         self._descriptors = descriptors
 
     def response(self, exchange: Exchange) -> Any:
-        return self._decode(exchange, exchange.body, exchange.headers, response=True)
+        return self._decode(exchange, exchange.body, exchange.headers, response=True)[0]
 
     def request(self, exchange: Exchange) -> Any:
-        return self._decode(exchange, exchange.request_body, exchange.request_headers, response=False)
+        return self._decode(exchange, exchange.request_body, exchange.request_headers, response=False)[0]
 
     def responses(self, before: Exchange, after: Exchange) -> tuple[Any, Any]:
-        a, b = self.response(before), self.response(after)
-        if "json" in before.headers.get("content-type", ""):
-            return a, b
-        return _agree_on_lists(a, b) if _REPEATS_AS_LIST.search(before.media_type) else (a, b)
+        a, loose = self._decode(before, before.body, before.headers, response=True)
+        b, also_loose = self._decode(after, after.body, after.headers, response=True)
+        return _agree_on_lists(a, b) if loose or also_loose else (a, b)
 
-    def _decode(self, exchange: Exchange, data: bytes, headers: dict[str, str], *, response: bool) -> Any:
+    def _decode(self, exchange: Exchange, data: bytes, headers: dict[str, str], *, response: bool) -> tuple[Any, bool]:
+        if exchange.socket:
+            return messages.unpack(data, exchange.url), False
         if not data:
-            return EMPTY
+            return EMPTY, False
         content_type = headers.get("content-type", "")
         if content_type in _PLAIN_JSON:  # most bodies: skip the general route
             with suppress(ValueError):
-                return json_text.parse(data)
+                return json_text.parse(data), False
         try:
             data = decompress(data, headers.get("content-encoding", ""), self._most)
             if content_type.startswith("application/grpc") and "json" not in content_type:
                 from flagdiff.bodies import grpc
 
                 method = "/".join(exchange.url.partition("?")[0].split("/")[-2:])
-                return grpc.messages(data, method, self._descriptors, response=response, most=self._most)
+                return grpc.messages(data, method, self._descriptors, response=response, most=self._most), True
             if content_type.lower().startswith("multipart/"):
-                return forms.multipart(data, content_type, _read_part)
+                return forms.multipart(data, content_type, self._part), True
+            name = headers.get("content-disposition") or exchange.url.partition("?")[0][-4:] if response else ""
+            return self._file(data, content_type, name, "utf-8" if response and exchange.transcoded else None)
         except ValueError as error:
-            return Unreadable(str(error), "")
+            return Unreadable(str(error), ""), False
         except TooLarge:
             what = f"a body decompresses to more than {self._most >> 20} MB"
             raise FlagdiffError(f"{exchange.source}: {what}; if that is expected, raise limits.body_mb") from None
-        return _read(data, content_type, "utf-8" if response and exchange.transcoded else None)
+
+    def _file(self, data: bytes, content_type: str, name: str = "", charset: str | None = None) -> _Body:
+        if data.startswith(pdf.MAGIC):
+            try:
+                return _Body(pdf.read(data, self._most))
+            except ValueError:
+                return _Body(binary.digest(data))
+        label = content_type.partition(";")[0].lower() + (" .csv" if _FILE_NAME.search(name) else "")
+        errors = "surrogateescape" if _TEXTUAL.match(label) else "strict"  # either way, unequal bytes stay unequal
+        try:
+            charset = "utf-16" if data.startswith(_UTF16) else charset or _charset(data, content_type)
+            text = data.decode(charset, errors).removeprefix("\ufeff")
+        except (ValueError, LookupError):
+            return _Body(binary.digest(data))
+        return _Body(binary.digest(data)) if "\x00" in text else _read(text, label)
+
+    def _part(self, data: bytes, content_type: str) -> Any:
+        value = self._file(data, content_type).value
+        return "".join(value.lines) if isinstance(value, Text) else value
 
 
 def status(exchange: Exchange) -> int | str:
@@ -91,6 +138,18 @@ def status(exchange: Exchange) -> int | str:
     return f"gRPC {code}" if exchange.status == 200 and code and code.isdecimal() and code != "0" else exchange.status
 
 
+def statuses(before: Exchange, after: Exchange) -> tuple[int | str, int | str]:
+    """A 304 with its cached body stands for a 200, unless the test itself asked for a 304 on both sides."""
+    if {before.status, after.status} == {200, 304} and (before if before.status == 304 else after).body:
+        return (before.status, after.status) if _asks_for_304(before) and _asks_for_304(after) else (200, 200)
+    return status(before), status(after)
+
+
+def _asks_for_304(exchange: Exchange) -> bool:
+    sent = exchange.request_headers
+    return ("if-none-match" in sent or "if-modified-since" in sent) and "sec-fetch-dest" not in sent
+
+
 def _charset(data: bytes, content_type: str) -> str:
     """What the header or an XML prolog declares, where that is a character set."""
     declared, prolog = _CHARSET.search(content_type), _XML_CHARSET.match(data)
@@ -100,32 +159,27 @@ def _charset(data: bytes, content_type: str) -> str:
     return "utf-8"
 
 
-def _read(data: bytes, content_type: str, charset: str | None = None) -> Any:
-    media = content_type.partition(";")[0].lower()
-    errors = "surrogateescape" if _TEXTUAL.match(media) else "strict"  # either way, unequal bytes stay unequal
-    try:
-        text = data.decode(charset or _charset(data, content_type), errors).removeprefix("\ufeff")
-    except (ValueError, LookupError):
-        return binary.digest(data)
-    if "\x00" in text:
-        return binary.digest(data)
-    form = next((form for form in FORMATS if form.media.search(media)), None)
-    if (form is None or form.name != "JSON lines") and (value := json_text.container(text)) is not ABSENT:
-        return value
-    if form is not None:
-        with suppress(ValueError):
-            return form.read(text)
-        if form.name == "JSON" and text.strip():
-            with suppress(ValueError):
-                return json_text.lines(text)
-        if (first := text.lstrip()[:1]) and first in form.starts:
-            return Unreadable(f"it is cut off, or not valid {form.name}", text[:200])
-    return markup.plain(text)
+def _read(text: str, label: str) -> _Body:
+    labelled = next((form for form in FORMATS if form.label.search(label)), None)
+    if labelled is not _JSON_LINES and (value := json_text.container(text)) is not ABSENT:
+        return _Body(value)
+    for form in _candidates(text, labelled):
+        try:
+            return _Body(form.read(text), form.loose)
+        except json_text.CutOff:
+            if text.strip() and (form is labelled or form is not _XML or text.startswith("<?xml")):
+                return _Body(Unreadable(f"it is cut off, or not valid {form.name}", text[:200]))
+        except ValueError:
+            continue
+    return _Body(markup.tags(text) if labelled is _XML else markup.plain(text))
 
 
-def _read_part(data: bytes, content_type: str) -> Any:
-    value = _read(data, content_type)
-    return "".join(value.lines) if isinstance(value, Text) else value
+def _candidates(text: str, labelled: Format | None) -> list[Format]:
+    """The formats to try, in order. Many a fragment is XML too, and there the label settles it."""
+    shown = [form for form in FORMATS if form.shows(text)] if labelled is not _JSON_LINES else []
+    if _XML in shown and pages.may_be_fragment(text) and labelled is not _XML:
+        return [_HTML] if labelled is _HTML else [_XML, _HTML]
+    return shown if labelled is None or labelled in shown else [*shown, labelled]
 
 
 def _agree_on_lists(a: Any, b: Any) -> tuple[Any, Any]:

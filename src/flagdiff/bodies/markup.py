@@ -1,11 +1,13 @@
-"""XML as a tree, and HTML and plain text as lines."""
+"""XML as a tree, and what does not parse as lines."""
 
 import re
 import sys
 from typing import Any
 
+from flagdiff.bodies.json_text import CutOff
 from flagdiff.model.values import Text
 
+_ENDS_EARLY = {3, 5, 6, 20}  # expat: an element, a tag, a character or a CDATA section is left open
 _MANY_TAGS = 100_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _BETWEEN_TAGS = re.compile(r"(?<=>)(?=<)|\n")
@@ -23,7 +25,7 @@ def xml(text: str) -> Any:
             _check_depth(data)
         return xmltodict.parse(data, "utf-8", disable_entities=True)
     except ExpatError as error:
-        raise ValueError(str(error)) from None
+        raise (CutOff if error.code in _ENDS_EARLY else ValueError)(str(error)) from None
 
 
 def _check_depth(data: bytes) -> None:
@@ -46,8 +48,8 @@ def _check_depth(data: bytes) -> None:
     parser.Parse(data, True)
 
 
-def html(text: str) -> Text:
-    """Indentation and the line breaks between tags mean nothing, so a minified page still has lines to show."""
+def tags(text: str) -> Text:
+    """Indentation and the line breaks between tags mean nothing, so minified markup still has lines to show."""
     return Text(tuple(line + "\n" for part in _BETWEEN_TAGS.split(text) if (line := part.strip())))
 
 

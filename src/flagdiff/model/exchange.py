@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Direction = Literal["in", "out"]
 Role = Literal["api", "document", "asset", "faked", "chaos"]
+Incidental = Literal["", "prefetch", "cut off"]  # cut off by a navigation or by the test's end
 
 NO_RESPONSE = 0
 
@@ -29,6 +30,9 @@ class Exchange(Struct, frozen=True, gc=False):
     role: Role = "api"
     direction: Direction = "in"
     origin: str = ""  # shared by a recorded call and its replays
+    socket: bool = False  # the bodies hold the messages sent and received
+    incidental: Incidental = ""  # why the call's absence, or its lack of an answer, proves nothing
+    unkept: bool = False  # `lost` only because the run was captured without pages or sockets
 
     @property
     def media_type(self) -> str:

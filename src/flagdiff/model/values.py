@@ -27,7 +27,7 @@ class Binary(NamedTuple):
 
 
 class Unreadable(NamedTuple):
-    """A body that starts as its media type says, and then breaks off."""
+    """A body that starts as its media type says, and then breaks off. One that is whole and does not parse is Text."""
 
     reason: str
     start: str

@@ -15,6 +15,7 @@ from msgspec.structs import asdict, replace
 
 from flagdiff import text
 from flagdiff.model.exchange import Exchange
+from flagdiff.readers import har_entry
 from flagdiff.readers.files import File, Store
 from flagdiff.readers.survey import Candidate, Part, Survey
 
@@ -23,6 +24,8 @@ T = TypeVar("T")
 VERSION = 1
 HEAD, PARTS = "flagdiff-run.json", "parts.json"
 NO_ASSETS = "the run was captured without page_assets"
+NO_PAGES = "the run was captured without its pages; capture it again"
+NO_SOCKETS = "the run was captured without its sockets' messages; capture it again"
 
 _BODIES = ("request_body", "body")
 _NEVER = 1e300  # JSON has no infinity
@@ -87,8 +90,15 @@ def _exchange(call: dict[str, Any], assets: bool) -> Exchange:
         body = call.get(name, "")
         call[name] = body.encode() if type(body) is str else call.get(f"{name}_base64")
     exchange = msgspec.convert(call, Exchange)
-    if not assets and exchange.role in ("document", "asset"):
+    if not assets and exchange.role == "asset":
         return replace(exchange, body=b"", lost="")
+    if "socket" not in call:  # captured before pages and sockets were read
+        exchange = replace(exchange, incidental="prefetch" if har_entry.is_prefetch(exchange.request_headers) else "")
+        if exchange.status == 101:
+            return replace(exchange, socket=True, ms=None, lost=NO_SOCKETS, unkept=True)
+    if exchange.role == "document" and exchange.lost == NO_ASSETS:
+        is_whole = exchange.body or har_entry.has_no_body(exchange.method, exchange.status)
+        return replace(exchange, lost="") if is_whole else replace(exchange, lost=NO_PAGES, unkept=True)
     return exchange
 
 

@@ -8,13 +8,15 @@ import struct
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.settings import Limits
+
+T = TypeVar("T")
 
 MB = 1 << 20
 BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile inflates the others without a bound
@@ -22,6 +24,7 @@ BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile inflates
 _ENCRYPTED = 1
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field that follow it
 _OPEN_ARCHIVES = 16
+_PARSED_FILES = 8
 _DIRECTORY_BYTES_A_MEMBER = 256
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError, OverflowError)
 
@@ -74,8 +77,10 @@ class Store:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self._archives: dict[tuple[str, tuple[str, ...]], tuple[zipfile.ZipFile, IO[bytes]]] = {}
+        self._parsed: dict[File, Any] = {}
 
     def close(self) -> None:
+        self._parsed.clear()
         while self._archives:
             self._archives.popitem()[1][1].close()
 
@@ -89,6 +94,14 @@ class Store:
         with self._open(file) as (stream, size):
             self.check_size(file, size, limit)
             return stream.read(size)  # never more than the directory declared, whatever the data inflates to
+
+    def parsed(self, file: File, parse: Callable[[bytes], T]) -> T:
+        """For a file that holds many tests, so that it is not parsed again for each."""
+        found: T = self._parsed.pop(file) if file in self._parsed else parse(self.read(file))
+        self._parsed[file] = found
+        if len(self._parsed) > _PARSED_FILES:
+            del self._parsed[next(iter(self._parsed))]
+        return found
 
     def check_size(self, file: object, size: int, limit: str) -> None:
         if size > (most := getattr(self.limits, limit)) * MB:

@@ -1,5 +1,6 @@
 """The formats that flagdiff reads. To add one, write a module with `survey` and `read`, and list it here."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,11 +9,16 @@ from msgspec import Raw
 from flagdiff import text
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
-from flagdiff.readers import capture, har, playwright, playwright_report, rrpair
+from flagdiff.readers import capture, har, newman, playwright, playwright_report, revalidation, rrpair, sockets
 from flagdiff.readers.files import File, Store
 from flagdiff.readers.survey import Candidate, Part, Survey
 
 STRAY = "files that are not recordings"
+
+_RECORDING_NAME = re.compile(r"(^|/)(trace|report)([-.][^/]*)?\.zip$|\.har(\.zip)?$", re.IGNORECASE)
+_RECORDING_MEMBER = re.compile(
+    rb"\.(trace|network|har|jsonl)|trace\.zip|resources/|test-results|flagdiff-run|[0-9a-f]{40}\."
+)
 
 
 class Format(NamedTuple):
@@ -25,6 +31,7 @@ FORMATS = {
     "playwright report": Format(playwright_report.survey),
     "capture": Format(capture.survey, capture.read),
     "har": Format(har.survey, har.read),
+    "newman": Format(newman.survey, newman.read),
     "rrpair": Format(rrpair.survey, rrpair.read),
 }
 
@@ -34,14 +41,24 @@ class Damaged(FlagdiffError):
 
 
 def survey(store: Store, file: File) -> Survey:
+    head, is_claimed = b"", False
     try:
-        candidate = Candidate(store, file)
+        head = (candidate := Candidate(store, file)).head
+        if candidate.is_zip:
+            store.archive(file)
+        is_claimed = True  # a format raises only for a file of its own
         for form in FORMATS.values():
             if (found := form.survey(candidate)) is not None:
                 return found
+        is_claimed = False
         return _unrecognised(candidate)
     except (ValueError, OSError, RecursionError) as error:
-        return Survey(problem=f"{file}: {text.explain(error)}")
+        is_recording = (
+            is_claimed or not file.name or _RECORDING_NAME.search(file.name) or _RECORDING_MEMBER.search(head)
+        )
+        return Survey(
+            problem=f"{file}: {text.explain(error)}", may_be_stray=not (is_recording or isinstance(error, OSError))
+        )
 
 
 def read(store: Store, parts: list[Part], *, assets: bool) -> list[Exchange]:
@@ -59,7 +76,7 @@ def read(store: Store, parts: list[Part], *, assets: bool) -> list[Exchange]:
             store.check_size(f"{part.file}: with the files before it, one test", held, "file_mb")
     if len(parts) > 1 or not all(part.whole_attempt for part in parts):  # a runner's trace has a finer order of its own
         exchanges.sort(key=lambda exchange: exchange.started)
-    return exchanges
+    return sockets.joined(revalidation.with_cached_bodies(exchanges))
 
 
 def _unrecognised(candidate: Candidate) -> Survey:

@@ -3,25 +3,38 @@
 import base64
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
 import orjson
 from msgspec import Struct, field
 
-from flagdiff.bodies import json_text
-from flagdiff.model.exchange import NO_RESPONSE, Exchange, Role
+from flagdiff.bodies import json_text, messages
+from flagdiff.model.exchange import NO_RESPONSE, Exchange, Incidental, Role
 from flagdiff.model.values import ABSENT
+from flagdiff.readers import jsonl
 from flagdiff.readers.files import File, Store
 from flagdiff.readers.survey import instant, span
 
-NOT_HELD = "the recording does not hold the body"
+_REMEDY = "; to keep it, record through `flagdiff record`"
+NOT_HELD = "the recording does not hold the body" + _REMEDY
+NO_DOWNLOAD = "a browser keeps no body for a download" + _REMEDY
+STREAMED = "the recorder did not keep the streamed body" + _REMEDY
+MANGLED = "the recorder stored a binary body as text" + _REMEDY
+NO_MESSAGES = "the recording holds no messages of the socket; Playwright 1.66 records them"
 
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _STARTED = re.compile(rb'"startedDateTime"\s*:\s*"([^"]{10,40})"')
 _API_TYPES = {"fetch", "xhr", "empty", "eventsource", "websocket", "ping"}
 _DOCUMENT_TYPES = {"document", "iframe", "frame"}
 _ASSET_MEDIA = re.compile(r"^(image|font|audio|video)/|css|javascript|ecmascript|font|wasm")
+_CODE_MEDIA = re.compile(r"text/css|javascript|ecmascript|wasm")
+_BINARY_MEDIA = re.compile(r"^(image/(?!svg)|font/|audio/|video/)|octet-stream|pdf|zip|officedocument|protobuf|msgpack")
+_PREFETCH = ("sec-purpose", "purpose", "x-purpose", "x-moz", "x-sec-purpose")
+_FRAMEWORK_PREFETCH = ("next-router-prefetch", "next-router-segment-prefetch", "x-middleware-prefetch")
+_ABORTED = re.compile(r"ERR_ABORTED|NS_BINDING_ABORTED|cancell?ed", re.IGNORECASE)  # Chromium, Firefox, WebKit
+_TEXT_FRAME, _BINARY_FRAME = 1, 2
 
 
 class Pair(Struct, gc=False):
@@ -35,6 +48,7 @@ class Content(Struct, gc=False):
     text: str | None = None
     encoding: str | None = None
     size: float | None = None
+    compression: float | None = None
     media: str | None = field(name="mimeType", default=None)
     params: list[Pair] | None = None
     file: str | None = field(name="_file", default=None)
@@ -54,6 +68,14 @@ class Response(Struct, gc=False):
     headers: list[Pair] | None = None
     trailers: list[Pair] | None = field(name="_trailers", default=None)
     content: Content | None = None
+    failure: Any = field(name="_failureText", default=None)
+    error: Any = field(name="_error", default=None)
+
+
+class Frame(Struct, gc=False):
+    type: str = ""
+    opcode: int = _TEXT_FRAME
+    data: str = ""
 
 
 class Entry(Struct, gc=False):
@@ -68,6 +90,7 @@ class Entry(Struct, gc=False):
     api_ref: Any = field(name="_apiRequestRef", default=None)
     fulfilled: bool = field(name="_wasFulfilled", default=False)
     polly_order: int | None = field(name="_order", default=None)
+    frames: list[Frame] | None = field(name="_webSocketMessages", default=None)
 
 
 class Attachments:
@@ -127,48 +150,130 @@ def header_map(pairs: Iterable[Pair]) -> dict[str, str]:
 
 
 def to_exchange(entry: Entry, attachments: Attachments, source: str, *, assets: bool) -> Exchange:
-    """Without `assets`, the bodies of page loads are not read."""
+    """Without `assets`, the bodies of scripts, styles, images and fonts are not read."""
     request, response = entry.request, entry.response or Response()
     content, method, status = response.content or Content(), request.method.upper(), max(response.status or 0, 0)
     request_headers = header_map(request.headers or ())
     headers = header_map(response.headers or ())
     if response.trailers:
         headers.update(header_map(response.trailers))
-    if content.media and "content-type" not in headers and "/" in content.media and not response.headers:
+    if (
+        content.media
+        and "content-type" not in headers
+        and "/" in content.media
+        and (status == 304 or not response.headers)
+    ):
         headers["content-type"] = content.media
-    role = _role(entry, request_headers, headers)
-    body: bytes | None = b""
-    as_text = False
-    if status != NO_RESPONSE and not has_no_body(method, status) and (assets or role == "api"):
-        if content.file or content.sha1:
-            body, as_text = attachments.read(content), not _is_api_call(entry)
-        elif content.text:
-            body, as_text = _embedded(content, chunked=entry.polly_order is not None and "content-encoding" in headers)
-        if body == b"" and not _known_empty(content, headers):
-            body = None
+    role = _role(entry, status, request_headers, headers)
+    sent = _sent(request.content, request_headers, attachments) if request.content else b""
+    body, as_text, lost = b"", False, ""
+    if is_socket := status == 101 or bool(entry.frames):
+        sent, body, lost = _messages(entry, content, attachments)
+    elif (status == 304 or not has_no_body(method, status)) and (assets or role in ("api", "document")):
+        body, as_text, lost = _received(entry, content, headers, attachments)
+        lost = "" if status == 304 else lost  # only a browser has the cached body to store
+        if role == "api" and method == "GET" and _is_code(entry, request_headers, headers, body):
+            role = "asset"
     return Exchange(
         method=method,
         url=request.url,
         request_headers=request_headers,
-        request_body=_sent(request.content, request_headers, attachments) if request.content else b"",
+        request_body=sent,
         status=status,
         headers=headers,
-        body=body or b"",
+        body=body,
         started=instant(entry.started),
-        ms=entry.time if entry.time is not None and 0 <= entry.time < 1e9 else None,
+        ms=entry.time if entry.time is not None and 0 <= entry.time < 1e9 and not is_socket else None,
         source=source,
-        lost=NOT_HELD if body is None else "" if as_text else cut_short(body, headers),
+        lost=lost,
         declared_size=int(content.size) if content.size and abs(content.size) < 1e15 else -1,
         transcoded=as_text,
         role=role,
+        socket=is_socket,
+        incidental="prefetch" if is_prefetch(request_headers) else _cut_off(entry, response, status, lost),
     )
+
+
+def is_prefetch(sent: dict[str, str]) -> bool:
+    if sent.keys().isdisjoint(_PREFETCH):
+        return not sent.keys().isdisjoint(_FRAMEWORK_PREFETCH)
+    return any("prefetch" in sent.get(name, "") for name in _PREFETCH)
+
+
+def _cut_off(entry: Entry, response: Response, status: int, lost: str) -> Incidental:
+    """A write that was answered did happen, whatever became of the answer."""
+    if status != NO_RESPONSE and not (lost in (NOT_HELD, STREAMED) and entry.request.method.upper() == "GET"):
+        return ""
+    if failure := response.failure or response.error:
+        return "cut off" if _ABORTED.search(str(failure)) else ""
+    is_still_open = entry.pageref and not _is_api_call(entry) and -1 in (response.status, entry.time)
+    return "cut off" if is_still_open else ""
+
+
+def _received(
+    entry: Entry, content: Content, headers: dict[str, str], attachments: Attachments
+) -> tuple[bytes, bool, str]:
+    """The body, whether it was stored as text, and why it is lost."""
+    body: bytes | None = b""
+    as_text = False
+    if content.file or content.sha1:
+        body, as_text = attachments.read(content), not _is_api_call(entry)
+    elif content.text:
+        body, as_text = _embedded(content, chunked=entry.polly_order is not None and "content-encoding" in headers)
+        if as_text and not content.text.isascii() and _is_binary(content.text, headers):
+            if "\ufffd" in content.text:
+                return b"", False, MANGLED
+            if len(content.text) == (content.size or 0) + (content.compression or 0):  # a byte for each character
+                with suppress(UnicodeEncodeError):
+                    body, as_text = content.text.encode("latin-1"), False
+    elif "chunked" in headers.get("transfer-encoding", "") and "content-type" in headers and not _is_api_call(entry):
+        body = None
+    if body or (body is not None and _known_empty(content, headers)):
+        return body, as_text, "" if as_text else cut_short(body, headers)
+    if _kind(entry, {}) in _DOCUMENT_TYPES and _is_download(headers):
+        return b"", False, NO_DOWNLOAD
+    return b"", False, STREAMED if "transfer-encoding" in headers else NOT_HELD
+
+
+def _is_binary(text: str, headers: dict[str, str]) -> bool:
+    return text.startswith(("%PDF-", "PK\x03\x04")) or _BINARY_MEDIA.search(headers.get("content-type", "")) is not None
+
+
+def _messages(entry: Entry, content: Content, attachments: Attachments) -> tuple[bytes, bytes, str]:
+    """What a socket sent and received, and why that is lost. Ping, pong and close frames are the transport's."""
+    frames = entry.frames
+    if frames is None and (content.file or content.sha1) and (stored := attachments.read(content)) is not None:
+        frames = list(jsonl.each(stored, Frame, content.file or content.sha1 or ""))
+    sides: dict[bool, list[str | bytes]] = {True: [], False: []}
+    for frame in frames or ():
+        if frame.opcode in (_TEXT_FRAME, _BINARY_FRAME):
+            sides[frame.type == "send"].append(frame.data if frame.opcode == _TEXT_FRAME else from_base64(frame.data))
+    return messages.pack(sides[True]), messages.pack(sides[False]), NO_MESSAGES if frames is None else ""
 
 
 def _is_api_call(entry: Entry) -> bool:
     return bool(entry.api_mark or entry.api_ref)
 
 
-def _role(entry: Entry, request_headers: dict[str, str], headers: dict[str, str]) -> Role:
+def _kind(entry: Entry, request_headers: dict[str, str]) -> str:
+    """What a browser wanted the response for."""
+    kind = (entry.resource_type or "").lower()
+    return request_headers.get("sec-fetch-dest", "") if kind in ("", "other", "prefetch") else kind
+
+
+def _is_download(headers: dict[str, str]) -> bool:
+    return "attachment" in headers.get("content-disposition", "") or "html" not in headers.get("content-type", "html")
+
+
+def _is_code(entry: Entry, request_headers: dict[str, str], headers: dict[str, str], body: bytes) -> bool:
+    """A script or a style that a page fetched for itself. Some servers label their JSON as a script."""
+    in_a_page = (entry.pageref or _kind(entry, request_headers)) and not _is_api_call(entry)
+    if not (in_a_page and _CODE_MEDIA.search(headers.get("content-type", ""))):
+        return False
+    return json_text.container(body.decode(errors="replace")) is ABSENT
+
+
+def _role(entry: Entry, status: int, request_headers: dict[str, str], headers: dict[str, str]) -> Role:
     if entry.fulfilled:
         return "faked"
     if _is_api_call(entry):
@@ -178,14 +283,12 @@ def _role(entry: Entry, request_headers: dict[str, str], headers: dict[str, str]
     media = headers.get("content-type", "").lower()
     if "json" in media and entry.resource_type != "manifest":
         return "api"
-    kind = (entry.resource_type or "").lower()
-    if kind in ("", "other"):
-        kind = request_headers.get("sec-fetch-dest", "")
-    if kind:
-        return "api" if kind in _API_TYPES else "document" if kind in _DOCUMENT_TYPES else "asset"
+    document: Role = "api" if 200 <= status < 300 and _is_download(headers) else "document"
+    if kind := _kind(entry, request_headers):
+        return "api" if kind in _API_TYPES else document if kind in _DOCUMENT_TYPES else "asset"
     accepts = request_headers.get("accept", "")
     if entry.pageref and accepts.startswith("text/html,") and "x-requested-with" not in request_headers:
-        return "document"
+        return document
     return "asset" if entry.pageref and _ASSET_MEDIA.search(media or accepts) else "api"
 
 

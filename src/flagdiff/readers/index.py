@@ -47,6 +47,7 @@ def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor)
     told_apart = len({root.name for root in roots}) > 1
     pending = [file for root in roots for file in _files(root, root.name if told_apart else "", run.skipped)]
     attempts: dict[File, Attempt] = {}
+    doubtful: dict[File, str] = {}
     unpacked = members = 0
     while pending:
         surveys = {}
@@ -63,11 +64,14 @@ def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor)
             run.parts += found.parts
             run.skipped.update(found.skipped)
             attempts.update(found.attempts)
-            if found.problem:
+            if found.may_be_stray:
+                doubtful[file] = found.problem
+            elif found.problem:
                 run.problems[file.name] = found.problem
             for lacking in (trace for trace in found.attempts if trace not in surveys):
                 run.problems[lacking.name] = f"{lacking}: the report names this trace, but it is not there"
         pending = [inner for found in surveys.values() for inner in found.inner]
+    _sort_out(doubtful, attempts, run)
     parts = [_with_attempt(part, attempts.get(part.file)) for part in _without_slices(run.parts, run.skipped)]
     run.parts = _without_copies(parts, run.skipped)
     if not any(part.digest for part in run.parts):
@@ -94,6 +98,27 @@ def _files(root: Path, prefix: str, skipped: Counter[str]) -> Iterator[File]:
                 skipped[OUTSIDE] += 1
             elif path.is_file():
                 yield File(str(path), (), posixpath.join(relative, path.name))
+
+
+def _sort_out(doubtful: dict[File, str], attempts: dict[File, Attempt], run: RunIndex) -> None:
+    """A damaged file was a recording if a report names it, or if it lies where this run keeps its recordings.
+
+    Playwright's own files are known by their names, so they say nothing of their neighbours: a test's broken upload.
+    """
+    places = set()
+    for part in run.parts if doubtful else ():
+        steps = part.file.name.split("/")
+        is_known = part.file in attempts or steps[-1].startswith("trace")
+        places |= {_place(steps[:end]) for end in range(1, len(steps) + (not is_known))}
+    for file, problem in doubtful.items():
+        if file in attempts or not run.parts or _place(file.name.split("/")) in places:
+            run.problems[file.name] = problem
+        else:
+            run.skipped[STRAY] += 1
+
+
+def _place(steps: list[str]) -> tuple[int, str]:
+    return len(steps), posixpath.splitext(steps[-1])[1].lower()
 
 
 def _without_slices(parts: list[Part], skipped: Counter[str]) -> Iterator[Part]:
@@ -130,4 +155,4 @@ def _why_nothing(run: RunIndex, roots: list[Path]) -> str:
         return "no HTTP traffic, only " + " and ".join(f"{count} {why}" for why, count in sorted(others.items()))
     if not run.skipped:
         return "it is empty" if roots[0].is_file() else "the folder is empty"
-    return "no Playwright trace, HAR file or proxymock RRPair found"
+    return "no Playwright trace, HAR file, Newman report or proxymock RRPair found"

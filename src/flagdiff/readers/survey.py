@@ -54,6 +54,7 @@ class Survey(Struct, frozen=True, kw_only=True):
     attempts: dict[File, Attempt] = {}
     skipped: dict[str, int] = {}
     problem: str = ""
+    may_be_stray: bool = False  # it is damaged, and nothing in it shows that it was a recording
 
 
 class Candidate:

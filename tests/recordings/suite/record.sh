@@ -42,6 +42,7 @@ for version in 1.40.1 1.66.1; do
   cp -R "$here" "$work/$version"
   npm install --prefix "$work/$version" --no-audit --no-fund --no-save "@playwright/test@$version"
 done
+npm install --prefix "$work/1.66.1" --no-audit --no-fund --no-save @playwright/test@1.66.1 newman@6.2.2 socket.io@4.8.4
 python3 -m venv "$work/venv"
 "$work/venv/bin/pip" install --quiet playwright==1.66.1 pytest-playwright==0.10.0
 mkdir "$work/python"
@@ -70,6 +71,12 @@ for side in off:4321 on:4322; do
   with_server node har.js har-zip/page.zip
   keep har har
   keep har-zip har-zip
+
+  mkdir newman sockets
+  with_server npx newman run collection.json --env-var "base=$BASE_URL" -r json --reporter-json-export newman/run.json
+  node live.js sockets/trace.zip
+  keep newman newman
+  keep sockets sockets
 
   cd "$work/python"
   with_server "$work/venv/bin/pytest" --quiet --tracing on
