@@ -1,10 +1,8 @@
-# Pushing the tag v1.2.3 publishes the image, and points v1 at a commit whose action.yml pulls it by digest.
+# Releases the version in pyproject.toml; mk/release.py says how.
 # The repository variable IMAGE_REGISTRY holds the host name of GitHub's container registry.
 name: release
 
-on:
-  push:
-    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+on: workflow_dispatch
 
 permissions: {}
 
@@ -13,36 +11,28 @@ concurrency:
 
 jobs:
   publish:
+    if: github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     permissions:
-      contents: write # moves the major tag
+      contents: write # pushes the tags
       packages: write # pushes the image
     steps:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           persist-credentials: false
 
-      - name: Build the image, and run it against the stand-in for GitHub
-        run: ENGINE=docker make image
+      - name: Prepare to build for arm64 too
+        run: |
+          sudo apt-get update -qq && sudo apt-get install -qq -y qemu-user-static
+          docker buildx create --use
 
-      - name: Publish that image
+      - name: Publish the image, and tag the commit that pulls it
         env:
           GH_TOKEN: ${{ github.token }}
           REGISTRY: ${{ vars.IMAGE_REGISTRY }}
         run: |
-          image="${REGISTRY:?set the repository variable IMAGE_REGISTRY}/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"
-          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          docker tag flagdiff-action "$image"
-          docker push "$image"
-          pinned=$(docker inspect --format '{{index .RepoDigests 0}}' "$image")
-          sed -i "s|^  image: Dockerfile$|  image: docker://$pinned|" action.yml
-
-      - name: Point the major tag at it
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
+          docker login "${REGISTRY:?set the repository variable IMAGE_REGISTRY}" \
+            --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           gh auth setup-git
-          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
-            commit --message "Pull the image of $GITHUB_REF_NAME" action.yml
-          git push --force origin "HEAD:refs/tags/${GITHUB_REF_NAME%%.*}"
+          python3 mk/release.py "$REGISTRY/$GITHUB_REPOSITORY"
