@@ -17,6 +17,9 @@ inputs:
     description: In place of `on-artifact`.
   control-path:
     description: In place of `control-artifact`.
+  for-merge:
+    description: Whether this step compares one shard, and leaves the verdict to the step with `merge-artifact`.
+    default: "false"
   merge-artifact:
     description: A pattern for the report artifacts of shards, to join in place of comparing recordings.
   shards:
@@ -49,6 +52,8 @@ inputs:
   out:
     description: The folder for report.json, report.md, report.html and junit.xml.
     default: flagdiff-report
+  jobs:
+    description: How many processes compare at once. By default one for each core that the job may use.
   github-token:
     description: The token that reads artifacts and writes the comment.
     default: ${{ github.token }}
@@ -65,8 +70,11 @@ outputs:
   match-percent:
     description: The share of endpoints that match, from 0 to 100, rounded down to one decimal.
   report:
-    description: The path of report.json, from the workspace.
+    description: The path of report.json for later steps.
 
 runs:
   using: docker
   image: Dockerfile
+  # As in the Dockerfile. Kubernetes runners do not read an image's own entrypoint.
+  entrypoint: /opt/flagdiff/bin/python
+  args: [-I, /entrypoint]

@@ -4,5 +4,5 @@ rules:
       policies:
         # The workflows in the docs name these by tag, to be readable. Everything else needs a commit.
         actions/*: ref-pin
-        OWNER/flagdiff: ref-pin
+        OWNER/flagdiff/*: ref-pin
         "*": hash-pin

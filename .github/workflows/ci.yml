@@ -22,6 +22,8 @@ jobs:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           persist-credentials: false
+      - name: Let `make real-runner` have a network of its own
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   action:
@@ -67,6 +69,35 @@ jobs:
           path: flagdiff-report
           overwrite: true
       - name: Check that they did
+        env:
+          OUTCOME: ${{ steps.bugs.outcome }}
+          VERDICT: ${{ steps.bugs.outputs.verdict }}
+        run: test "$OUTCOME $VERDICT" = "failure fail"
+
+  composite:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with:
+          persist-credentials: false
+      - name: The example's bugs fail
+        id: bugs
+        continue-on-error: true
+        uses: ./composite # zizmor: ignore[self-repository] actionlint can check the inputs of this form
+        with:
+          off-path: examples/bikeshare/recordings/off
+          control-path: examples/bikeshare/recordings/off-again
+          on-path: examples/bikeshare/recordings/on
+          comment: never
+      - name: Check that they did
+        shell: bash
         env:
           OUTCOME: ${{ steps.bugs.outcome }}
           VERDICT: ${{ steps.bugs.outputs.verdict }}

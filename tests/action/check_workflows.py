@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from documented import ACTION, workflows
 from support import ROOT
 
@@ -14,6 +15,7 @@ def repository_with_all_workflows(folder, action):
     shutil.copytree(ROOT / ".github", folder / ".github")
     for name in ("action.yml", "Dockerfile"):
         shutil.copy(ROOT / name, folder)
+    shutil.copytree(ROOT / "composite", folder / "composite")
     (folder / ".git").mkdir()
     assert len(workflows()) >= 6
     for name, text in workflows().items():
@@ -26,9 +28,10 @@ def assert_clean(folder, *command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_actionlint(tmp_path):
+@pytest.mark.parametrize("action", ["./", "./composite"])
+def test_actionlint(tmp_path, action):
     """Named as a local action, flagdiff has its inputs and outputs checked too."""
-    assert_clean(repository_with_all_workflows(tmp_path, "./"), os.environ["ACTIONLINT"])
+    assert_clean(repository_with_all_workflows(tmp_path, action), os.environ["ACTIONLINT"])
 
 
 def test_zizmor(tmp_path):

@@ -4,7 +4,7 @@ import re
 
 from support import ROOT
 
-ACTION = "OWNER/flagdiff@v1"
+ACTION, COMPOSITE = "OWNER/flagdiff@v1", "OWNER/flagdiff/composite@v1"
 
 
 def workflows():

@@ -79,13 +79,15 @@ class FakeGitHub:
     token: str = field(default_factory=lambda: secrets.token_hex(12))
     identity: dict = field(default_factory=lambda: WORKFLOW_BOT)
     permissions: dict = field(default_factory=EVERYTHING.copy)
+    tls: object = None  # a server's SSLContext
 
     def __post_init__(self):
         self.runs, self.pulls, self.refs, self.parents, self.files = {}, {}, {}, {}, {}
         self.artifacts, self.comments, self.statuses, self.requests, self.faults = [], [], [], [], []
         self._bytes, self._links, self._blobs = {}, {}, {}
-        self._servers = [_serve(self._api), _serve(self._storage)]
-        self.server_url, self._storage_url = (f"http://127.0.0.1:{one.server_port}" for one in self._servers)
+        self._servers = [_serve(self._api, self.tls), _serve(self._storage, self.tls)]
+        scheme = "https" if self.tls else "http"
+        self.server_url, self._storage_url = (f"{scheme}://127.0.0.1:{one.server_port}" for one in self._servers)
         self.api_url = self.server_url + self.prefix
 
     def close(self):
@@ -263,7 +265,7 @@ def _too_long(request):
     return refusal(422, "Validation Failed") if len(request.body["body"].encode()) > 65_536 else None
 
 
-def _serve(answer):
+def _serve(answer, tls):
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -285,5 +287,7 @@ def _serve(answer):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     return server

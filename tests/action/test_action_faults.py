@@ -1,11 +1,17 @@
 """GitHub on a bad day: each fault is ridden out, or ends in a clear error after a bounded number of tries."""
 
 import math
+import ssl
 import time
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import pytest
-from fake_github import FakeGitHub, Reply, refusal
-from fake_runner import Job
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from fake_github import FORK, FakeGitHub, Reply, refusal
+from fake_runner import RUN, TIP, Job
 
 LISTING = "GET .*/runs/.*/artifacts"
 SECONDARY = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
@@ -16,6 +22,11 @@ FAULTS = {  # what is hit, how, and the error if it never stops
     "an HTML 503": ("GET .*/zip", Reply(503, b"<html>Unicorn!</html>"), "GitHub answered 503; the fault is GitHub's"),
     "a cut reply": (LISTING, lambda reply: reply._replace(cut=True), "no answer from"),
     "429": (LISTING, refusal(429, SECONDARY), "still over the rate limit after 5 tries"),
+    "429, calls left": (
+        LISTING,
+        refusal(429, SECONDARY, x_ratelimit_remaining=900, x_ratelimit_reset=2**32),
+        "still over the rate limit after 5 tries",
+    ),
     "403, secondary": (LISTING, refusal(403, SECONDARY), "still over the rate limit after 5 tries"),
     "403, retry-after": (LISTING, refusal(403, SECONDARY, retry_after=0), "still over the rate limit after 5 tries"),
     "403, primary": (LISTING, refusal(403, PRIMARY, x_ratelimit_reset=1), "still over the rate limit after 5 tries"),
@@ -46,10 +57,11 @@ def test_a_fault_is_retried_within_a_bound(passing, github, name):
     assert passing.run().code == 0
 
 
+@pytest.mark.parametrize("status", [403, 429])
 @pytest.mark.parametrize("header", ["retry_after", "x_ratelimit_reset"])
-def test_an_hour_long_rate_limit_is_not_waited_out(passing, github, header):
+def test_an_hour_long_rate_limit_is_not_waited_out(passing, github, header, status):
     value = 3600 if header == "retry_after" else int(time.time()) + 3600
-    github.fail(LISTING, refusal(403, PRIMARY, **{header: value}), times=math.inf)
+    github.fail(LISTING, refusal(status, PRIMARY, x_ratelimit_remaining=0, **{header: value}), times=math.inf)
     result = passing.run()
     assert result.code == 2 and "the rate limit holds for 3" in result.said("error")
     assert len(github.asked(LISTING)) == 1
@@ -106,3 +118,63 @@ def test_enterprise_server_urls_work(tmp_path):
     assert f"(<{github.server_url}/acme/shop/actions/runs/4200>)" in job.comment
     assert f"-R {github.server_url.removeprefix('http://')}/acme/shop" in job.comment
     assert github.asked("POST /api/graphql") and len(github.statuses) == 1
+
+
+def private_authority(folder):
+    """A server's TLS context, and the file that makes a client trust it."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=Acme")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    builder = builder.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+    pem, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    (folder / "ca.pem").write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem))
+    (folder / "key.pem").write_bytes(key.private_bytes(pem, form, serialization.NoEncryption()))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
+    return context, folder / "ca.pem"
+
+
+def test_a_private_certificate_authority_is_asked_for_and_then_trusted(tmp_path):
+    context, authority = private_authority(tmp_path)
+    github = FakeGitHub(tls=context)
+    try:
+        job, inputs = Job(github, tmp_path), {"off-artifact": "off", "on-artifact": "on"}
+        job.record({"n": 1}, {"n": 1})
+        job.write("ca.pem", authority.read_bytes())
+        job.write("notes.txt", "no certificate")
+        untrusted = job.run_with(inputs, FLAGDIFF_RETRY_SECONDS="100")  # a retry would outlast the test
+        assert untrusted.code == 2 and "set REQUESTS_CA_BUNDLE" in untrusted.said("error")
+        for name in ("absent.pem", "notes.txt"):
+            assert f"REQUESTS_CA_BUNDLE: {name} is no PEM" in job.run_with(inputs, REQUESTS_CA_BUNDLE=name).said(
+                "error"
+            )
+        assert job.run_with(inputs, REQUESTS_CA_BUNDLE="ca.pem").code == 0
+        assert len(github.comments) == 1
+    finally:
+        github.close()
+
+
+def test_a_deployment_is_judged_on_its_own_run_and_not_the_deploying_one(passing):
+    passing.on("deployment_status", workflow_run=passing.add_run(RUN - 1, "push", TIP, "main"))
+    assert passing.run().code == 0
+
+
+def test_the_search_for_a_report_stops_at_the_page_that_has_it(passing, github):
+    passing.run()
+    passing.add_run(1, "push", TIP, "main")
+    passing.add_run(2, "release", TIP, None)
+    passing.upload("report", passing.workspace / "flagdiff-report", run=1)
+    for _ in range(250):
+        passing.upload("report", b"", run=2)
+    assert passing.run(baseline_artifact="report").code == 0
+    assert len(github.asked("/actions/artifacts$")) == 1
+    github.artifacts.reverse()
+    assert passing.run(baseline_artifact="report").code == 0
+
+
+def test_only_a_forks_refused_comment_is_put_down_to_the_fork(passing, github):
+    github.permissions["pull-requests"] = "read"
+    own = passing.run().said("warning")
+    assert "`pull-requests: write`" in own and "fork" not in own
+    passing.on_pull_request(FORK)
+    assert "A fork's run cannot write" in passing.run().said("warning")

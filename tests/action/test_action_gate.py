@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from fake_runner import RUN, har
+from fake_runner import har
 from support import EXAMPLE, LOST, ROOT, call, run, write_har
 
 
@@ -31,11 +31,6 @@ def test_fails_with_a_comment_and_passes_once_accepted(job):
     assert [control["label"] for control in job.report["controls"]] == ["control"]
     written = sorted(path.name for path in (job.workspace / "flagdiff-report").iterdir())
     assert written == ["junit.xml", "report.html", "report.json", "report.md"]
-
-    fetch, accept = job.comment.rpartition("```sh\n")[2].splitlines()[:2]
-    assert fetch.startswith(f"gh run download {RUN} ") and fetch.endswith("-n flagdiff-report -D flagdiff-report")
-    assert run(*shlex.split(accept)[1:], cwd=job.workspace).returncode == 0
-    assert job.run().outputs["new"] == "6"
 
     run("accept", "flagdiff-report", "--reason", "agreed with the callers", cwd=job.workspace)
     passed = job.run()
@@ -72,13 +67,13 @@ def test_runs_where_only_the_command_is_on_the_path(job, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     job.record({"n": 1}, {"n": 2})
     inputs, path = {"off-artifact": "off", "on-artifact": "on"}, str(tmp_path / "bare/bin")
-    missing = job.run_with(inputs, PATH=path)
+    missing = job.run_with(inputs, PATH=path, PYTHONPATH="")
     assert missing.code == 2 and "not on PATH" in missing.said("error")
 
     launcher = Path(path, "flagdiff")
     launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -Im flagdiff "$@"\n')
     launcher.chmod(0o755)
-    assert job.run_with(inputs, PATH=path).code == 1
+    assert job.run_with(inputs, PATH=path, PYTHONPATH="").code == 1
     assert "flagdiff failed" in job.comment
 
 

@@ -28,7 +28,7 @@ def sharded(job):
 
 def compare_shard(job, number, **inputs):
     inputs = {"off_artifact": f"off-{number}", "on_artifact": f"on-{number}", **inputs}
-    result = job.run(**inputs, fail_on="never", comment="never")
+    result = job.run(**inputs, for_merge="true")
     job.upload(f"report-{number}", job.workspace / "flagdiff-report")
     return result
 
@@ -79,10 +79,38 @@ def test_the_reports_of_shards_join_into_one_verdict_and_one_comment(sharded):
 
 def test_a_shard_that_compared_a_recording_with_itself_spoils_the_whole(sharded):
     sharded.upload("copy", shard("off", 1))
-    compare_shard(sharded, 1, on_artifact="copy")
+    assert compare_shard(sharded, 1, on_artifact="copy").code == 2
     compare_shard(sharded, 2)
     result = sharded.run(merge_artifact="report-*", shards=2, fail_on="never")
     assert result.code == 2 and "report-1: off and on are the same recording" in result.said("error")
+
+
+def test_a_shard_that_misses_the_flagged_routes_leaves_the_proof_to_the_whole(job):
+    job.write("flagdiff.toml", '[flag]\nfield = "backend"')
+    for side, backend in (("off", "old"), ("on", "new")):
+        job.upload(f"{side}-1", {"flagged.har": har({"backend": backend}, side)})
+        job.upload(f"{side}-2", {"other.har": har({"total": 1}, side)})
+    shards = [compare_shard(job, number) for number in (1, 2)]
+    assert [(one.code, one.commands, one.summary) for one in shards] == [(0, [], "")] * 2
+    assert not job.github.comments
+    assert job.run(merge_artifact="report-2").code == 2
+    assert job.run(merge_artifact="report-*", shards=2).code == 0
+
+
+def test_an_empty_shard_counts_in_both_recipes(sharded):
+    passed = '{"status": "passed", "failedTests": []}'
+    assert "include-hidden-files: true" in sharded.run(**{**PATTERNS, "shards": 3}).said("error")
+    for side in ("off", "on"):
+        sharded.upload(f"{side}-3", {".last-run.json": passed})
+        sharded.write(f"traces/{side}/.last-run.json", passed)
+    assert sharded.run(**{**PATTERNS, "shards": 3}).code == 1
+
+    assert sharded.run(off_path="traces/off", on_path="traces/on", for_merge="true").code == 0
+    sharded.upload("report-3", sharded.workspace / "flagdiff-report")
+    compare_shard(sharded, 1)
+    compare_shard(sharded, 2)
+    result = sharded.run(merge_artifact="report-*", shards=3)
+    assert result.code == 1 and "report-3: this shard is empty" in result.said("warning")
 
 
 def test_recordings_given_as_reports_are_named(sharded):

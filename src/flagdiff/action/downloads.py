@@ -16,6 +16,10 @@ from flagdiff.readers.files import File, Store
 from flagdiff.storage import reports
 
 _MOST_NAMED = 12
+_TOO_FEW = (
+    "re-run the jobs that failed; if none did, a shard got no tests, "
+    "and upload-artifact needs `include-hidden-files: true` to upload it"
+)
 
 
 def choose(source: Source, available: Mapping[str, Artifact], shards: int | None) -> list[Artifact]:
@@ -28,7 +32,7 @@ def choose(source: Source, available: Mapping[str, Artifact], shards: int | None
             "see whether the job that uploads it failed, and that this job `needs` it"
         )
     if source.is_pattern and len(names) != shards:
-        remedy = "re-run the jobs that failed" if len(names) < (shards or 0) else "narrow the pattern"
+        remedy = _TOO_FEW if len(names) < (shards or 0) else "narrow the pattern"
         raise FlagdiffError(
             f'{source.input}: `shards` is {shards}, and "{source.name}" matches {len(names)} ({_listed(names)}); '
             + remedy

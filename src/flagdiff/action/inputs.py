@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, cast, get_args
 
+from flagdiff.action.mounts import Mounts
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.report import FailOn
 
@@ -19,6 +20,7 @@ DEFAULTS = {
     "off-path": "",
     "on-path": "",
     "control-path": "",
+    "for-merge": "false",
     "merge-artifact": "",
     "shards": "",
     "run-id": "",
@@ -32,6 +34,7 @@ DEFAULTS = {
     "template": "",
     "commit-status": "false",
     "out": "flagdiff-report",
+    "jobs": "",
     "github-token": "",
 }
 
@@ -59,6 +62,7 @@ class Outlets:
     comment: When = "never"
     comment_key: str = DEFAULTS["comment-key"]
     commit_status: bool = False
+    for_merge: bool = False  # the verdict is left to the step that joins the shards
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Inputs:
     policy_from: PolicyFrom
     fail_on: FailOn
     template: str
+    jobs: int | None
 
 
 def values_of(environment: Mapping[str, str]) -> dict[str, str]:
@@ -92,12 +97,13 @@ def outlets_of(values: Mapping[str, str]) -> Outlets:
     return Outlets(
         comment=cast(When, _one_of(values, "comment", get_args(When))),
         comment_key=key,
-        commit_status=_one_of(values, "commit-status", ("true", "false")) == "true",
+        commit_status=_is_set(values, "commit-status"),
+        for_merge=_is_set(values, "for-merge"),
     )
 
 
-def inputs_of(values: Mapping[str, str]) -> Inputs:
-    off, on, controls = (_sources(values, side) for side in ("off", "on", "control"))
+def inputs_of(values: Mapping[str, str], mounts: Mounts) -> Inputs:
+    off, on, controls = (_sources(values, side, mounts) for side in ("off", "on", "control"))
     merge = Source("merge-artifact", "", values["merge-artifact"]) if values["merge-artifact"] else None
     sources = [*off, *on, *controls]
     if merge and sources:
@@ -126,6 +132,7 @@ def inputs_of(values: Mapping[str, str]) -> Inputs:
         policy_from=cast(PolicyFrom, _one_of(values, "policy-from", get_args(PolicyFrom))),
         fail_on=cast(FailOn, _one_of(values, "fail-on", get_args(FailOn))),
         template=values["template"],
+        jobs=number_of(values, "jobs"),
     )
 
 
@@ -137,13 +144,17 @@ def number_of(values: Mapping[str, str], name: str) -> int | None:
     return int(value)
 
 
+def _is_set(values: Mapping[str, str], name: str) -> bool:
+    return _one_of(values, name, ("true", "false")) == "true"
+
+
 def _one_of(values: Mapping[str, str], name: str, allowed: tuple[str, ...]) -> str:
     if (value := values[name].lower()) not in allowed:
         raise FlagdiffError(f'{name}: must be {", ".join(allowed[:-1])} or {allowed[-1]}, not "{values[name]}"')
     return value
 
 
-def _sources(values: Mapping[str, str], side: str) -> list[Source]:
+def _sources(values: Mapping[str, str], side: str, mounts: Mounts) -> list[Source]:
     """A line is NAME or LABEL=NAME. A lone one is labelled by its side, and one of several by its name."""
     given = [name for name in (f"{side}-artifact", f"{side}-path") if values[name]]
     if len(given) > 1:
@@ -156,5 +167,5 @@ def _sources(values: Mapping[str, str], side: str) -> list[Source]:
             label, name = side if len(lines) == 1 else line, line
         if not label or not name:
             raise FlagdiffError(f'{given[0]}: "{line}" is neither NAME nor LABEL=NAME')
-        sources.append(Source(given[0], label, name))
+        sources.append(Source(given[0], label, mounts.inside(name)))
     return sources

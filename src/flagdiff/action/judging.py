@@ -69,7 +69,7 @@ def _report(inputs: Inputs, downloads: Downloads, baseline: Baseline, settings: 
         baseline=baseline,
         config=settings,
         fail_on=inputs.fail_on,
-        jobs=all_cores(),
+        jobs=inputs.jobs or all_cores(),
         progress=_Progress(),
     )
     return report, list(same_recordings(report))

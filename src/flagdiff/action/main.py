@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from flagdiff.action import inputs, judging, policy, publishing, subject
+from flagdiff.action import inputs, judging, mounts, policy, publishing, subject
 from flagdiff.action.inputs import Outlets
 from flagdiff.action.subject import Subject
 from flagdiff.errors import FlagdiffError
@@ -21,6 +21,8 @@ from flagdiff.render import markdown
 from flagdiff.render.markdown import Page
 from flagdiff.storage import files
 from flagdiff.text import explain
+
+_DOWNLOADED = "flagdiff-report/downloaded"  # on the reader's machine
 
 
 def main() -> int:
@@ -43,14 +45,14 @@ def _run(environment: Mapping[str, str]) -> int:
         _pause(environment),
     )
     outlets, about, page, out = Outlets(), Subject(), Page(), None
-    report = Report(runs=[], comparisons=[])
+    report, mounted, written = Report(runs=[], comparisons=[]), mounts.of(environment), ""
     try:
         _enter(environment.get("GITHUB_WORKSPACE") or ".")
         out = policy.in_repository(Path(values["out"]))
         outlets = inputs.outlets_of(values)
         about = subject.find(api, environment, inputs.number_of(values, "run-id"))
         page = _page(environment, about, out, outlets)
-        given = inputs.inputs_of(values)
+        given = inputs.inputs_of(values, mounted)
         report, changes = judging.judge(api, given, about)
         page = replace(
             page,
@@ -61,11 +63,17 @@ def _run(environment: Mapping[str, str]) -> int:
         )
         report, page = _with_template(report, page, given.template)
         publishing.write_files(report, page, out)
+        if kept := mounted.outside(out):
+            written = (kept / "report.json").as_posix()
+        else:
+            runner.annotate("warning", f"out: {out} is lost with the container; use the workspace or runner.temp")
     except Exception as error:
         report, page = refuse(report, _why(error)), replace(page, template=None)
         if out:
             publishing.clear_files(out)
-    publishing.to_runner(report, page)
+    if outlets.for_merge:
+        return publishing.to_merge(report, written)
+    publishing.to_runner(report, page, written)
     publishing.to_github(api, report, page, about, outlets)
     return report.exit_code
 
@@ -85,7 +93,10 @@ def _pause(environment: Mapping[str, str]) -> float:
 
 
 def _page(environment: Mapping[str, str], about: Subject, out: Path, outlets: Outlets) -> Page:
-    """The fetch command takes it that the workflow uploads `out` under that folder's name."""
+    """The fetch command takes it that the workflow uploads `out` under that folder's name.
+
+    gh overwrites nothing, so its folder is cleared first. The last && keeps `accept` from running if it fails.
+    """
     key = outlets.comment_key if outlets.comment_key != inputs.DEFAULTS["comment-key"] else ""
     page = Page(report_path=(out / "report.json").as_posix(), commit=about.commit, title=key)
     server, name, run = (environment.get(f"GITHUB_{part}") for part in ("SERVER_URL", "REPOSITORY", "RUN_ID"))
@@ -93,8 +104,13 @@ def _page(environment: Mapping[str, str], about: Subject, out: Path, outlets: Ou
         return page
     host = server.partition("://")[2].rstrip("/")
     where = name if host == "github.com" else f"{host}/{name}"
-    fetch = ["gh", "run", "download", run, "-R", where, "-n", out.absolute().name, "-D", out.as_posix()]
-    return replace(page, run_url=f"{server.rstrip('/')}/{name}/actions/runs/{run}", fetch_command=shlex.join(fetch))
+    fetch = ["gh", "run", "download", run, "-R", where, "-n", out.absolute().name, "-D", _DOWNLOADED]
+    return replace(
+        page,
+        run_url=f"{server.rstrip('/')}/{name}/actions/runs/{run}",
+        fetch_command=f"rm -rf {_DOWNLOADED} &&\n{shlex.join(fetch)} &&",
+        report_path=f"{_DOWNLOADED}/report.json",
+    )
 
 
 def _with_template(report: Report, page: Page, name: str) -> tuple[Report, Page]:

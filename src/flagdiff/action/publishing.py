@@ -7,6 +7,7 @@ from pathlib import Path
 from flagdiff.action import annotations
 from flagdiff.action.inputs import DEFAULTS, Outlets
 from flagdiff.action.subject import Subject
+from flagdiff.gate.verdict import standing_errors
 from flagdiff.github import comments, repository, runner
 from flagdiff.github.api import Api, GitHubError
 from flagdiff.model.report import Report
@@ -14,7 +15,7 @@ from flagdiff.render import formats, markdown, terminal, wording
 from flagdiff.render.markdown import Page
 
 _STATES = {"pass": "success", "fail": "failure", "error": "error"}
-_FORKS = "A fork's or Dependabot's run cannot write whatever its permissions; comment from a `workflow_run` workflow."
+_FORKS = "A fork's run cannot write whatever its permissions; comment from a `workflow_run` workflow."
 
 
 def clear_files(out: Path) -> None:
@@ -33,20 +34,31 @@ def write_files(report: Report, page: Page, out: Path) -> None:
         runner.hand_over([*made, *(out / name for name in formats.FILES)], Path.cwd())
 
 
-def outputs_of(report: Report, page: Page) -> dict[str, object]:
+def outputs_of(report: Report, written: str) -> dict[str, object]:
     """Without a verdict the counts are empty, so that no later job takes a 0 for good news."""
     summaries = [comparison.summary for comparison in report.comparisons]
     counts: dict[str, object] = dict.fromkeys(("new", "known", "fixed", "match-percent"), "")
     if report.verdict != "error":
         counts = {name: sum(getattr(summary, name) for summary in summaries) for name in ("new", "known", "fixed")}
         counts["match-percent"] = wording.percent_matching(*report.comparisons)
-    written = report.comparisons and Path(page.report_path).is_file()
-    return {"verdict": report.verdict, **counts, "report": page.report_path if written else ""}
+    return {"verdict": report.verdict, **counts, "report": written}
 
 
-def to_runner(report: Report, page: Page) -> None:
+def to_merge(report: Report, written: str) -> int:
+    """A shard's step fails only for what no other shard can make up for. Returns its exit code."""
+    errors = standing_errors(report)
+    for error in errors[: runner.MOST_ANNOTATIONS]:
+        runner.annotate("error", error, title="flagdiff: no verdict")
+    if not errors:
+        runner.log(f"Wrote {written}. The step that has merge-artifact gives the verdict.")
+    runner.set_outputs(outputs_of(report, written))
+    return 2 if errors else 0
+
+
+def to_runner(report: Report, page: Page, written: str) -> None:
+    """`written` is where later steps find report.json, if they do."""
     if report.comparisons:
-        runner.log(terminal.render(report, report_path=page.report_path, baseline_path=page.baseline_path))
+        runner.log(terminal.render(report, report_path=written or None, baseline_path=page.baseline_path))
     errors = report.errors[: runner.MOST_ANNOTATIONS]
     for error in errors:
         runner.annotate("error", error, title="flagdiff: no verdict")
@@ -54,7 +66,7 @@ def to_runner(report: Report, page: Page) -> None:
         runner.annotate("error", *annotation.lines, **annotation.properties)
     for warning in report.warnings[: runner.MOST_ANNOTATIONS - 2]:  # room for a refused comment and status
         runner.annotate("warning", warning)
-    runner.set_outputs(outputs_of(report, page))
+    runner.set_outputs(outputs_of(report, written))
     runner.add_summary(markdown.render(report, replace(page, most_bytes=runner.SUMMARY_BYTES)))
 
 
@@ -71,7 +83,7 @@ def to_github(api: Api, report: Report, page: Page, subject: Subject, outlets: O
             said = "left alone, because a newer commit has been pushed" if outcome == "stale" else outcome
             runner.log(f"Comment on pull request {subject.pull}: {said}")
         except GitHubError as error:
-            _warn("the comment was not posted, and is in the step summary", error)
+            _warn("the comment was not posted, and is in the step summary", error, subject)
     if outlets.commit_status and subject.commit:
         key = outlets.comment_key
         try:
@@ -84,8 +96,8 @@ def to_github(api: Api, report: Report, page: Page, subject: Subject, outlets: O
                 url=page.run_url,
             )
         except GitHubError as error:
-            _warn("the commit status was not posted", error)
+            _warn("the commit status was not posted", error, subject)
 
 
-def _warn(what: str, error: GitHubError) -> None:
-    runner.annotate("warning", f"{what}: {error}", *[_FORKS] * (error.status == 403))
+def _warn(what: str, error: GitHubError, subject: Subject) -> None:
+    runner.annotate("warning", f"{what}: {error}", *[_FORKS] * (error.status == 403 and subject.read_only))

@@ -1,7 +1,7 @@
 """What a job is about: the run that recorded, the commit that it tested, and that commit's pull request."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from flagdiff import text
@@ -21,21 +21,25 @@ class Subject:
     base: str = ""  # the commit that a pull request or a merge group would change
     checkout: str = ""  # the commit in the workspace, where that holds the change
     note: str = ""  # why a pull request's run has no pull request
+    read_only: bool = False  # the run is a fork's, so no `permissions` can let its token write
 
 
 def find(api: Api, environment: Mapping[str, str], run_id: int | None) -> Subject:
     """Only GitHub's own word counts. A fork writes its artifacts, so nothing in them names the pull request."""
     event = _event(environment.get("GITHUB_EVENT_PATH", ""))
     own_run, sha = number_of(environment, "GITHUB_RUN_ID") or 0, environment.get("GITHUB_SHA", "")
-    run_id = run_id or (event.workflow_run.id if event.workflow_run else own_run)
-    if event.pull_request:
-        on_base = environment.get("GITHUB_EVENT_NAME") == "pull_request_target"
-        return _of_pull(run_id, event.pull_request, "" if on_base else sha or event.pull_request.head.sha)
+    name = environment.get("GITHUB_EVENT_NAME")
+    trigger = event.workflow_run if name == "workflow_run" else None  # a deployment's event has the deploying run there
+    run_id = run_id or (trigger.id if trigger else own_run)
+    if pull := event.pull_request:
+        if name == "pull_request_target":
+            return _of_pull(run_id, pull, "")
+        return replace(_of_pull(run_id, pull, sha or pull.head.sha), read_only=pull.is_from_fork)
     if group := event.merge_group:
         return Subject(run_id, group.head_sha, base=group.base_sha, checkout=group.head_sha)
     if run_id == own_run:
         return Subject(run_id, sha)
-    run = event.workflow_run if event.workflow_run and event.workflow_run.id == run_id else repository.run(api, run_id)
+    run = trigger if trigger and trigger.id == run_id else repository.run(api, run_id)
     if not run.event.startswith("pull_request"):
         return Subject(run_id, run.head_sha)
     if pull := repository.pull_of(api, run):

@@ -1,11 +1,14 @@
 """Requests to GitHub's API: retried within a bound, and failing with one error that a person can act on."""
 
+import os
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -14,12 +17,13 @@ import requests
 from github import Auth, Github, GithubException, GithubRetry, RateLimitExceededException
 from github.GithubException import RateLimitExceededExceedsMaxWait
 from github.Requester import Requester
-from urllib3 import BaseHTTPResponse
+from urllib3 import BaseHTTPResponse, Retry
 
 from flagdiff.errors import FlagdiffError
 
 T = TypeVar("T")
 
+PAGE = 100
 TRIES = 5
 TIMEOUT_SECONDS = 30
 LONGEST_WAIT_SECONDS = 90
@@ -39,8 +43,36 @@ class GitHubError(FlagdiffError):
         return not self.status or self.status in _SERVER_FAULTS
 
 
+def is_untrusted(error: BaseException | None) -> bool:
+    """requests and urllib3 each wrap the error that they catch."""
+    return error is not None and (
+        isinstance(error, ssl.SSLCertVerificationError)
+        or any(is_untrusted(inner) for inner in (*error.args, error.__cause__) if isinstance(inner, BaseException))
+    )
+
+
+def untrusted(host: str) -> GitHubError:
+    remedy = "for a private certificate authority, set REQUESTS_CA_BUNDLE to a PEM file in the workspace that holds it"
+    return GitHubError(f"the certificate of {host} is not trusted; {remedy}", 400)
+
+
+def _check_authorities() -> None:
+    """requests reads these variables, and a container does not see the runner's own files."""
+    name = "REQUESTS_CA_BUNDLE" if os.environ.get("REQUESTS_CA_BUNDLE") else "CURL_CA_BUNDLE"
+    if (bundle := os.environ.get(name)) and not Path(bundle).is_dir():
+        try:
+            ssl.create_default_context(cafile=bundle)
+        except OSError:
+            raise GitHubError(f"{name}: {bundle} is no PEM file that this step can read", 400) from None
+
+
 class _Retry(GithubRetry):
-    """GithubRetry knows only a 403 for a rate limit, and obeys a Retry-After of any length."""
+    """GithubRetry knows only a 403 for a rate limit, obeys a Retry-After of any length, and retries a certificate."""
+
+    def increment(self, *args: Any, **details: Any) -> Retry:  # type: ignore[override]
+        if is_untrusted(details.get("error")):
+            raise details["error"]
+        return super().increment(*args, **details)
 
     def get_backoff_time(self) -> float:
         limited = self.history and self.history[-1].status == 429
@@ -48,6 +80,10 @@ class _Retry(GithubRetry):
 
     def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
         wait = super().get_retry_after(response)
+        reset = response.headers.get("x-ratelimit-reset", "")
+        is_spent = response.status == 429 and response.headers.get("x-ratelimit-remaining", "0") == "0"
+        if wait is None and is_spent and reset.isdecimal():
+            wait = max(int(reset) + 1 - time.time(), 0)
         if wait and wait > LONGEST_WAIT_SECONDS:
             raise RateLimitExceededExceedsMaxWait(response.status, None, None, wait=wait)
         return wait
@@ -71,7 +107,7 @@ class Api:
         """The items of every page. `key` names the list, where a page is an object."""
         for page in count(1):
             with self._explained("GET", path, needs):
-                headers, reply = self._read(path, {**parameters, "per_page": "100", "page": str(page)})
+                headers, reply = self._read(path, {**parameters, "per_page": str(PAGE), "page": str(page)})
                 items = [msgspec.convert(item, kind) for item in (reply[key] if key else reply)]
             yield from items
             if not items or 'rel="next"' not in headers.get("link", ""):
@@ -124,6 +160,8 @@ class Api:
             raise GitHubError("github-token: is empty; set it to ${{ github.token }}", 401)
         if not self.repository or urlsplit(self.url).scheme not in ("http", "https"):
             raise GitHubError("GITHUB_API_URL and GITHUB_REPOSITORY must be set, as a runner sets them", 400)
+        if urlsplit(self.url).scheme == "https":
+            _check_authorities()
         retry = _Retry(
             total=TRIES - 1,
             backoff_factor=self.pause,
@@ -151,6 +189,8 @@ class Api:
         except GithubException as error:
             raise _refusal(error, request, needs) from None
         except requests.RequestException as error:
+            if is_untrusted(error):
+                raise untrusted(self.url) from None
             fault = type(error).__name__
             raise GitHubError(f"{request}: no answer from {self.url} ({fault}); re-run the job") from None
         except (ValueError, LookupError, TypeError, RuntimeError, AssertionError) as error:

@@ -9,12 +9,12 @@ import requests
 
 from flagdiff.errors import FlagdiffError
 from flagdiff.github import repository
-from flagdiff.github.api import TIMEOUT_SECONDS, TRIES, Api, GitHubError
+from flagdiff.github.api import PAGE, TIMEOUT_SECONDS, TRIES, Api, GitHubError, is_untrusted, untrusted
 from flagdiff.github.replies import Artifact
 
 _NEEDS = "actions: read"
 _MB = 1 << 20
-_MOST_LISTED, _MOST_RUNS_ASKED = 1000, 50
+_MOST_PAGES, _MOST_RUNS_ASKED = 10, 50
 
 # A run that `workflow_run` or `pull_request_target` began is on the default branch too, and may hold a fork's data.
 _OWN_EVENTS = ("push", "schedule", "workflow_dispatch")
@@ -39,10 +39,11 @@ def of_run(api: Api, run_id: int) -> dict[str, Artifact]:
 
 def of_branch(api: Api, name: str, branch: str, *, but_run: int) -> Artifact | None:
     """The newest of a name that a run of the repository's own branch uploaded. A fork's branch can have any name."""
-    listed = islice(api.pages("actions/artifacts", Artifact, key="artifacts", needs=_NEEDS, name=name), _MOST_LISTED)
+    listed = api.pages("actions/artifacts", Artifact, key="artifacts", needs=_NEEDS, name=name)
     candidates = (
         (artifact, origin.id)
-        for artifact in newest_first(listed)
+        for _ in range(_MOST_PAGES)  # GitHub lists the latest first, so a page is read only if none before it will do
+        for artifact in newest_first(islice(listed, PAGE))
         if (origin := artifact.workflow_run)
         and origin.id != but_run
         and (origin.head_branch, origin.head_repository_id) == (branch, origin.repository_id)
@@ -88,6 +89,8 @@ def _save(link: str, target: Path, most_mb: int) -> str:
                 if stream.tell() > most_mb * _MB:
                     raise FlagdiffError(f"is over {most_mb} MB; if that is expected, raise limits.unpacked_mb")
     except requests.RequestException as error:
+        if is_untrusted(error):
+            raise untrusted("the storage host") from None
         raise _Broken(f"the connection to the storage host broke ({type(error).__name__})") from None
     except OSError as error:
         raise FlagdiffError(f"cannot be stored on the runner ({error.strerror})") from None

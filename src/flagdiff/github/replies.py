@@ -21,7 +21,7 @@ class Origin(Struct, frozen=True):
     id: int = 0
     repository_id: int = 0
     head_repository_id: int = 0
-    head_branch: str = ""
+    head_branch: str | None = None
 
 
 class Artifact(Struct, frozen=True):
@@ -50,6 +50,12 @@ class Pull(Struct, frozen=True):
     number: int
     head: Branch
     base: Branch | None = None
+
+    @property
+    def is_from_fork(self) -> bool:
+        """A head without a repository is of a fork that has been deleted."""
+        target = self.base.repo if self.base else None
+        return target is not None and (self.head.repo is None or self.head.repo.id != target.id)
 
 
 class Comment(Struct, frozen=True):
