@@ -20,7 +20,7 @@ from flagdiff.pipeline.sources import Source
 from flagdiff.pipeline.workers import Workers
 from flagdiff.readers import formats
 from flagdiff.readers.files import Store
-from flagdiff.shapes.secrets import MASKED, Mask
+from flagdiff.shapes.secrets import Mask
 
 _LINE = 1000  # characters; longer lines are broken, so that a reader that bounds them cuts no part of a body
 
@@ -60,8 +60,8 @@ def _in_test(job: Job, method: str, wanted: CallInfo, options: Options) -> tuple
 
 def _lines(call: Call, mask: Mask) -> Iterator[str]:
     exchange = call.exchange
-    yield mask.text(f"{exchange.method} {exchange.url}")
-    yield from _message(exchange.request_headers, call.sent, mask)
+    yield f"{mask.text(exchange.method)} {mask.of_request().text(exchange.url)}"
+    yield from _message(exchange.request_headers, call.sent, mask.of_request(body=True))
     yield ""
     yield f"HTTP {exchange.status}" if exchange.status else "(no response)"
     yield from _message(exchange.headers, f"({exchange.lost})" if exchange.lost else call.response(), mask)
@@ -72,7 +72,7 @@ def _message(headers: dict[str, str], body: Any, mask: Mask) -> Iterator[str]:
         if name == "set-cookie":  # its attributes are no secret
             value = shown.values(value, value, (Step.HEADER, name), mask)[0]
         else:
-            value = MASKED if mask.is_secret(name) else mask.text(value)
+            value = mask.header(name, value)
         yield from (f"{mask.text(name)}: {line}" for line in value.split("\n"))
     if body is not EMPTY:
         body = mask.value(_as_json(body))

@@ -8,36 +8,47 @@ its key, since elsewhere it is data. A code of six to eight digits is in between
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from msgspec.structs import replace
 
 from flagdiff.bodies.compression import decompress
 from flagdiff.comparison.options import Options
 from flagdiff.model.exchange import Exchange
-from flagdiff.model.values import Binary, Unreadable, leaves
-from flagdiff.projects import spellings
+from flagdiff.model.values import EMPTY, Binary, Text, Unreadable, leaves
 from flagdiff.projects.stand_ins import StandIns
-from flagdiff.shapes import ids, times
-from flagdiff.shapes.credentials import Credential, Finder
+from flagdiff.shapes import ids, spellings, times
+from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect
 from flagdiff.shapes.randomness import odds
+from flagdiff.shapes.secret_looks import is_card, is_token
+from flagdiff.shapes.secret_names import ROOT, SENT
+from flagdiff.shapes.vouching import Vouched
 
 UNREACHABLE = "it holds a credential that the capture could not replace"
 
 _CODE = re.compile(r"[0-9]{6,8}")
 _WORD = re.compile(r"[A-Za-z]{6,11}")
-_TOKEN = re.compile(r"\S{8,}|-----BEGIN .*", re.DOTALL)
+_WORDS = re.compile(r"[A-Za-z _.:/-]*|[0-9.]*")
+_CURSOR = re.compile(r"page|next|prev|continu|cursor|sync", re.IGNORECASE)
 
 
 def _is_distinctive(one: Credential) -> bool:
     value = one.value
     is_common = len(value) < 6 or _CODE.fullmatch(value) or (_WORD.fullmatch(value) and odds(value) < 0)
-    return ids.looks_generated(value) or not (one.doubtful or is_common)
+    return ids.looks_generated(value) or is_token(value) or not (one.doubtful or is_common)
 
 
-def _is_issued(one: Credential) -> bool:
-    """Of a value in a response: not a message, a time, or a cursor that the comparison reads into."""
-    is_data = times.of_value(one.value) or ids.from_base64(one.value) or one.value.isdecimal()
-    return _TOKEN.fullmatch(one.value) is not None and _is_distinctive(one) and not is_data
+def _is_read_into(one: Credential) -> bool:
+    """Of a value in a response: a count, a time or a cursor, which the comparison reads and no server goes by."""
+    is_cursor = _CURSOR.search(one.name) and (ids.from_base64(one.value) or one.value.isdecimal())
+    is_small = one.value.isdecimal() and len(one.value) < 3
+    is_time = times.of_value(one.value) and not is_card(one.value)
+    return bool(is_cursor or is_small or is_time or (one.doubtful and not _is_distinctive(one)))
+
+
+def _is_unmistakable(one: Credential) -> bool:
+    """Of a value in a response, where "same-origin" also stands under `credentials`."""
+    return _is_distinctive(one) and (ids.looks_generated(one.value) or not _WORDS.fullmatch(one.value))
 
 
 class Scrubber:
@@ -49,19 +60,34 @@ class Scrubber:
         self._most = options.settings.limits.body_mb << 20
         self._everywhere = spellings.Index()
         self._codes = spellings.Index()  # of the test at hand
+        self._suspects: set[str] = set()
+        self._vouched: set[str] = set()
 
     def learn(self, exchanges: Iterable[Exchange]) -> None:
+        """The calls of one test."""
+        suspects: set[Suspect] = set()
+        vouched = Vouched()
         for exchange in map(self._inflated, exchanges):
+            response = self._columns(exchange, response=True)
+            vouched.learn(exchange, response)
             issued = [one for header in exchange.headers.items() for one in self._finder.in_header(*header)]
-            issued += self._in_response(exchange)
+            issued += self._finder.in_columns(response)
             for one in filter(_is_distinctive, self._sent(exchange)):
                 self._everywhere.add(one.value)
-            for one in filter(_is_issued, issued):
-                if ids.looks_generated(one.value):
+            for one in issued:
+                if _is_unmistakable(one) and not _is_read_into(one):
                     self._everywhere.add(one.value)
+            sent = self._columns(exchange, response=False)
+            suspects.update(self._finder.suspects(exchange.url, exchange.request_headers, sent))
+        for suspect in suspects:
+            is_plain = vouched.holds(suspect.value, in_body=suspect.in_body)
+            (self._vouched if is_plain else self._suspects).add(suspect.value)
 
     def scrub(self, exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
         """The calls of one test."""
+        while self._suspects:  # only now is it known what any test vouches for
+            if (suspect := self._suspects.pop()) not in self._vouched:
+                self._everywhere.add(suspect)
         inflated = list(map(self._inflated, exchanges))
         requests = list(map(self._sent, inflated))
         in_test = {one.value for sent in requests for one in sent if not one.doubtful}
@@ -70,12 +96,13 @@ class Scrubber:
             yield self._response(self._request(exchange), in_test, sent)
 
     def _sent(self, exchange: Exchange) -> list[Credential]:
-        in_headers = (one for header in exchange.request_headers.items() for one in self._finder.in_header(*header))
+        headers = exchange.request_headers.items()
+        in_headers = (one for header in headers for one in self._finder.in_request_header(*header))
         return [*self._finder.in_url(exchange.url), *in_headers, *self._in_request(exchange)]
 
     def _request(self, exchange: Exchange) -> Exchange:
         headers = {
-            name: self._text(value, self._finder.in_header(name, value))[0]
+            name: self._text(value, self._finder.in_request_header(name, value))[0]
             for name, value in exchange.request_headers.items()
         }
         body = self._body(exchange, exchange.request_body, self._in_request(exchange), response=False)
@@ -86,7 +113,7 @@ class Scrubber:
 
     def _response(self, exchange: Exchange, in_test: set[str], sent: list[Credential]) -> Exchange:
         def ours(found: Iterable[Credential]) -> list[Credential]:
-            return [one for one in found if _is_issued(one) or one.value in in_test or one in sent]
+            return [one for one in found if not _is_read_into(one) or one.value in in_test or one in sent]
 
         headers = {}
         for name, value in exchange.headers.items():
@@ -100,32 +127,45 @@ class Scrubber:
         return replace(exchange, headers=headers, body=body, declared_size=size)
 
     def _in_request(self, exchange: Exchange) -> list[Credential]:
-        value = self._decoder.request(exchange)
-        if type(value) is Unreadable:
-            return list(self._finder.in_text(exchange.request_body.decode(errors="replace")))
-        return list(self._finder.in_value(value))
+        return list(self._finder.in_columns(self._columns(exchange, response=False)))
 
     def _in_response(self, exchange: Exchange) -> list[Credential]:
-        text = exchange.body.decode(errors="replace")
-        if "json" in exchange.media_type and "\0" not in text and not self._finder.may_hold_any(text):
-            return []
-        value = self._decoder.response(exchange)
-        return list(self._finder.in_text(text) if type(value) is Unreadable else self._finder.in_value(value))
+        return list(self._finder.in_columns(self._columns(exchange, response=True)))
+
+    def _decoded(self, exchange: Exchange, *, response: bool) -> Any:
+        return self._decoder.response(exchange) if response else self._decoder.request(exchange)
+
+    def _columns(self, exchange: Exchange, *, response: bool) -> Columns:
+        """Markup is also read as text, since a capture keeps the comments and scripts that its tree leaves out."""
+        value, body = self._decoded(exchange, response=response), exchange.body if response else exchange.request_body
+        standing = ROOT if response else SENT
+        if type(value) in (Unreadable, Text):
+            value = EMPTY if b"\0" not in body else value
+        elif not body.lstrip().startswith(b"<"):
+            return self._finder.columns(value, standing)
+        return self._finder.columns([value, body.decode(errors="replace")], standing)
 
     def _body(self, exchange: Exchange, body: bytes, found: list[Credential], *, response: bool) -> bytes | None:
         """None where a credential is in it, in a form that cannot be replaced."""
         headers = exchange.headers if response else exchange.request_headers
         if not (headers.get("content-type", "").startswith("application/grpc") and body[:1] not in b"{["):
             text, missed = self._text(body.decode(errors="surrogateescape"), found)
-            return None if missed else text.encode(errors="surrogateescape")
+            body = text.encode(errors="surrogateescape")
+            return None if missed or (b"\0" in body and self._holds_any(exchange, response=response)) else body
         named = {one.value for one in found}  # protobuf: a string's length is written before it, and must stay
-        for _, old in leaves(self._decoder.response(exchange) if response else self._decoder.request(exchange)):
+        for _, old in leaves(self._decoded(exchange, response=response)):
             if type(old) is str and (new := self._text(old, [Credential("", old)] * (old in named))[0]) != old:
                 was, now = (bytes([len(data) >> 7 or len(data)]) + data for data in (old.encode(), new.encode()))
                 if len(was) != len(now) or (was not in body and now not in body):
                     return None
                 body = body.replace(was, now)
         return body
+
+    def _holds_any(self, exchange: Exchange, *, response: bool) -> bool:
+        """Whether the run's credentials are in a body that does not spell its text, such as an archive or UTF-16."""
+        columns = self._finder.columns(self._decoded(exchange, response=response))
+        text = "\n".join(str(value) for _, values in columns for value in values)
+        return self._text(text, ())[0] != text
 
     def _text(self, text: str, found: Iterable[Credential]) -> tuple[str, bool]:
         """The text without these credentials or those of the whole run, and whether one of these was not in it."""

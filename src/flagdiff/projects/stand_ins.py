@@ -13,12 +13,11 @@ from random import Random
 
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.randomness import odds
-from flagdiff.shapes.secrets import CARD, LOOKS, is_card
+from flagdiff.shapes.secret_looks import is_card, spans
 
 SEPARATORS = "-_.+/=~$: "  # kept in place: they say how a token is built
 
 _JWT = re.compile(f"({ids.JWT})", re.ASCII)
-_LOOK = re.compile("|".join(LOOKS.values()))
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _UUID_OR_PIECE = re.compile(rf"(?P<uuid>(?i:{ids.UUID}))|[A-Za-z0-9]+")
 _RUN = re.compile(r"[A-Za-z]+|[0-9]+")
@@ -56,15 +55,15 @@ class StandIns:
 
     def _of(self, secret: str) -> str:
         """One character for each of the secret's, and as many bytes. JWTs in it are left to `with_jwts_spoilt`."""
-        if CARD.fullmatch(secret) and is_card(secret):
+        if is_card(secret):
             stem = secret[:2] + self._scrambled(secret)[2:-1]
             return next(stem + digit for digit in string.digits if is_card(stem + digit))
         made = "".join(part if at % 2 else self._scrambled(part) for at, part in enumerate(_JWT.split(secret)))
         prefix = ids.prefix_of(secret)
         kept = len(prefix) if ids.looks_generated(secret[len(prefix) :]) and len(secret) - len(prefix) >= 16 else 0
-        if _LOOK.match(secret):  # a vendor's mark, such as AKIA, is what tells that a response leaks a key
+        if _has_a_look(secret):  # a vendor's mark, such as AKIA, is what tells that a response leaks a key
             marks = range(kept, min(_LONGEST_MARK, len(secret) // 2 + 1))
-            kept = next((size for size in marks if _LOOK.match(secret[:size] + made[size:])), kept)
+            kept = next((size for size in marks if _has_a_look(secret[:size] + made[size:])), kept)
         return secret[:kept] + made[kept:]
 
     def _scrambled(self, text: str) -> str:
@@ -121,6 +120,10 @@ class StandIns:
 
     def _chance(self, *purpose: object) -> Random:
         return Random(hmac.digest(self._key, ascii(purpose).encode(), "sha256"))
+
+
+def _has_a_look(text: str) -> bool:
+    return any(span.start == 0 for span in spans(text))
 
 
 def _wordiness(word: str) -> float:

@@ -1,30 +1,50 @@
-"""Finds the values of the credentials in a call, for a mask to know or for a capture to replace."""
+"""The one detector of credentials. Masks hide what it finds, captures replace it, and leaks are told by it."""
 
 import base64
+import html
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from flagdiff.bodies import json_text
-from flagdiff.model.fields import words
-from flagdiff.model.values import ABSENT, Text
-from flagdiff.shapes import ids, times
+from flagdiff.model.values import ABSENT, Text, Unreadable
+from flagdiff.shapes import ids, secret_text, spellings, times
+from flagdiff.shapes import secret_looks as looks
 from flagdiff.shapes.names import name_of
-from flagdiff.shapes.secrets import LOOKS, Mask
+from flagdiff.shapes.secret_looks import Span
+from flagdiff.shapes.secret_names import (
+    ROOT,
+    SENT,
+    VALUE_KEYS,
+    Level,
+    Names,
+    Standing,
+    holds_an_id,
+    is_harmless_header,
+    key_in,
+)
 
-_NAME = re.compile(r"""(?<![\w.$-])([\w.-]{2,60})(?:\\?"\s(?:value|content)=|\\?["']?\s?[:=]\s?|>)""")
-_VALUE = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(?:Bearer |Basic )?([^\s&;,<>"'(){}\[\]$][^\s&;,<>"')]*)""")
-_JSON_KEY = re.compile(r'"([^"\\]{2,60})\\*"\s*:')
-_SCHEME = re.compile(r"[A-Za-z][\w-]{2,30} +(?=\S)")
-_LOOK = re.compile("|".join(f"(?:{look})" for look in LOOKS.values() if look != ids.JWT))
-_BEARER = re.compile(r"(?:Bearer|Basic) (?![a-z]+\b)([\w+/=.~-]{8,})")
-_USER_INFO = re.compile(r"[A-Za-z][\w+.-]*://([^/?#]*)@")
+SCHEME = re.compile(r"(?i:Bearer|Basic|Token|Digest|Negotiate|NTLM|OAuth|DPoP|JWT|Bot|(?:Api-?)?Key|AWS[\w-]*) +(?=\S)")
+
+_URL = re.compile(r"(?:[A-Za-z][\w+.-]*://(?:([^/?#]*)@)?[^/?#]*)?([^?#]*)\??([^#]*)#?(.*)", re.DOTALL)
 _COOKIE = re.compile(r'(?:^|[;,] ?)([^=;,\s]+)="?([^;"]+?)(?="|;|, [^=;,\s]+=|$)')
 _SET_COOKIE = re.compile(r'^([^=;\n]*)="?([^;"\n]+)', re.MULTILINE)
-_WHO = {"email", "username", "user", "login", "name", "identity", "id", "type", "provider", "method"}
-_NOT_JSON_VALUES = {"null", "true", "false"}
+_ESCAPED = re.compile(r"%3[ADad]|&quot;|&#34;")
+_CHUNK = re.compile(r"""[^\s"'<>]{12,}""")
+_UUID = re.compile(ids.UUID, re.IGNORECASE)
+_LONG_WORD = re.compile(r"[\w+/~-]{16}", re.ASCII)
+_LEAST_CARD, _BATCH, _MOST_LOCATED = 10**13, 200, 50
+
+_STACK_TRACE = re.compile(
+    r"Traceback \(most recent call last\)|\bat [\w$.<> ]{1,200} ?\([^()\n]{1,200}:\d+(?::\d+)?\)"
+    r"|goroutine \d+ \[running\]|\.rb:\d+:in |#\d+ /\S{1,200}\.php\(\d+\)|\.cs:line \d+"
+)
+_NEVER_RETURNED = re.compile(
+    r"pass(word|wd)(_?(hash|digest))?$|secret(_?key)?$|private_?key$|^(ssn|cvv|cvc)$", re.IGNORECASE
+)
 
 
 class Credential(NamedTuple):
@@ -33,88 +53,175 @@ class Credential(NamedTuple):
     doubtful: bool = False  # its name is also used for plain data: a cookie, or `code` in a URL
 
 
+class Suspect(NamedTuple):
+    """A token that a request holds under no secret's name. It is a credential unless the responses vouch for it."""
+
+    value: str
+    in_body: bool = False
+
+
+Columns = list[tuple[Standing, list[Any]]]
+
+
 class Finder:
-    def __init__(self, names: Iterable[str]) -> None:
-        self._mask = Mask(names)
+    """`names` are the user's own names of secrets."""
 
-    def is_secret(self, name: str) -> bool:
-        return self._mask.is_secret(name)
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names = Names(names)
 
-    def may_hold_any(self, text: str) -> bool:
-        """A quick look at JSON, to spare most bodies a parse."""
-        keys = set(_JSON_KEY.findall(text))
-        if "value" in keys or any(map(self.is_secret, keys)):
-            return True
-        long = "\n".join(one for one in set(text.split('"')) if len(one) >= 12 and not ids.is_uuid(one))
-        return any(self.in_text(long))
+    def spans(self, value: str | int | float, standing: Standing = ROOT) -> list[Span]:
+        """Where one value holds credentials; for a number, in its spelling. In no order, and they may overlap."""
+        text = str(value)
+        found = secret_text.under(standing, text)
+        if not isinstance(value, str):
+            is_card = not found and value >= _LEAST_CARD and looks.is_card(text) and not name_of(standing.key).id
+            return [Span(0, len(text), standing.key, looks.A_CARD)] if is_card else found
+        if found and found[0][:2] == (0, len(text)):
+            return found
+        found += secret_text.spans(text, self.names)
+        if (inner := json_text.container(text)) is not ABSENT:
+            found += _located(self.in_value(inner, standing), text, 0)
+        for chunk in _CHUNK.finditer(text) if _ESCAPED.search(text) else ():
+            if _ESCAPED.search(chunk[0]):
+                plain = html.unescape(unquote(unquote(chunk[0])))
+                found += _located(_credentials(plain, secret_text.spans(plain, self.names)), chunk[0], chunk.start())
+        return found
+
+    def in_text(self, text: str, standing: Standing = ROOT) -> Iterator[Credential]:
+        for one in _credentials(text, self.spans(text, standing)):
+            yield one._replace(value=one.value.removeprefix("Bearer "))
+
+    def in_value(self, value: Any, standing: Standing = ROOT) -> Iterator[Credential]:
+        """In a decoded body."""
+        return self.in_columns(self.columns(value, standing))
+
+    def columns(self, value: Any, standing: Standing = ROOT) -> Columns:
+        """The distinct strings and numbers of a body, by field. Each key is judged once, however many rows have it."""
+        found, waiting = [], [(standing, [value])]
+        while waiting:
+            standing, values = waiting.pop()
+            below, scalars = defaultdict(list), []
+            for one in values:  # which grows by the items of its lists
+                if (kind := type(one)) is dict:
+                    for key, inner in one.items():
+                        below[key_in(one, key) if key in VALUE_KEYS else key].append(inner)
+                elif kind is list:
+                    values += one
+                elif kind in (str, int, float):
+                    scalars.append(one)
+                elif kind in (Text, Unreadable):
+                    scalars.append("".join(one.lines) if kind is Text else one.start)
+            waiting += [(self.names.below(standing, key), inner) for key, inner in below.items()]
+            found += [(standing, list(dict.fromkeys(scalars)))] * bool(scalars)
+        return found
+
+    def in_columns(self, columns: Columns) -> Iterator[Credential]:
+        for standing, values in columns:
+            for value in values if standing.level > Level.DOUBTFUL else self._notable(values, standing):
+                if type(value) is str:
+                    yield from self.in_text(value, standing)
+                elif self.spans(value, standing):
+                    yield Credential(standing.key, str(value))
+
+    def _notable(self, values: list[Any], standing: Standing) -> Iterator[Any]:
+        """Nearly all values hold nothing, which one look at many of them shows."""
+        yield from (value for value in values if type(value) is int and value >= _LEAST_CARD)
+        texts = [value for value in values if type(value) is str and len(value) > 5]
+        for at in range(0, len(texts), _BATCH):
+            joined = "\n".join(batch := texts[at : at + _BATCH])
+            is_plain = not (standing.level or '":' in joined or _ESCAPED.search(joined))
+            if len(batch) == 1 or not is_plain or any(secret_text.spans(joined, self.names)):
+                yield from batch
 
     def in_url(self, url: str) -> Iterator[Credential]:
-        if user := _USER_INFO.match(url):
-            name, has_password, password = user[1].partition(":")
-            yield Credential(name if has_password else "", unquote(password or name))
-        address, _, query = url.partition("?")
-        yield from self.in_text(address.partition("://")[2].partition("/")[2])
-        for name, value in parse_qsl(query.replace("#", "&"), max_num_fields=None):
-            if self._mask.is_secret_in_url(name):
-                yield from self._named(name, value, doubtful=not self.is_secret(name))
+        user, _, query, fragment = _URL.findall(url)[0]
+        if user:
+            name, _, password = user.partition(":")
+            yield Credential("", unquote(password or name))
+        yield from self.in_text(url.partition("?")[0])
+        for name, value in parse_qsl(f"{query}&{fragment.rpartition('?')[2]}", max_num_fields=None):
+            if name in secret_text.SECRET_IN_URLS and not self.names.is_secret(name):
+                yield Credential(name, value, doubtful=True)
             else:
-                yield from self.in_value(value)
+                yield from self.in_text(value, self.names.below(SENT, name))
 
     def in_header(self, name: str, value: str) -> Iterator[Credential]:
         if name in ("cookie", "set-cookie"):
             for cookie, content in (_COOKIE if name == "cookie" else _SET_COOKIE).findall(value):
-                if not times.of_value(content):
-                    yield Credential(cookie, unquote(content), doubtful=not self.is_secret(cookie))
-        elif self.is_secret(name) and not name.startswith("access-control"):
-            scheme = _SCHEME.match(value) if "authorization" in name or value.startswith("Bearer ") else None
+                if looks.is_address(content := unquote(content)):
+                    yield from self.in_url(content)
+                elif not times.of_value(content):
+                    yield Credential(cookie, content, doubtful=not self.names.is_secret(cookie))
+        elif name in ("location", "referer", ":path") and not self.names.is_secret(name):
+            yield from self.in_url(value)
+        elif self.names.is_secret_header(name) and not looks.is_address(value):
+            scheme = SCHEME.match(value)
             token = value[scheme.end() :] if scheme else value
-            yield Credential("", token)
+            yield Credential("", token, doubtful=not self.names.is_secret(name))
+            if " " in token or "," in token:  # a scheme of its own, or a signature among other parameters
+                yield from (Credential("", word) for word in _tokens(token))
             if scheme and scheme[0].lower().startswith("basic"):
                 with suppress(ValueError):
                     user, _, password = base64.b64decode(token).decode().partition(":")
                     yield Credential("", password or user)
-        elif name in ("location", "referer", ":path"):
-            yield from self.in_url(value)
         else:
             yield from self.in_text(value)
 
-    def in_value(self, value: Any, name: str = "", *, secret: bool = False) -> Iterator[Credential]:
-        """In a decoded body. All that is below a secret key is secret, except what says whose it is."""
-        if type(value) is dict:
-            for key, inner in value.items():
-                named = value.get("name", value.get("key")) if key == "value" else None  # {"name": "pin", "value": 1}
-                own = self._mask.is_secret(named if type(named) is str else key, scalar=type(inner) is not dict)
-                yield from self.in_value(inner, key, secret=own or (secret and _WHO.isdisjoint(words(key)[-1:])))
-        elif type(value) is list:
-            for inner in value:
-                yield from self.in_value(inner, name, secret=secret)
-        elif type(value) is Text:
-            yield from self.in_text("".join(value.lines))
-        elif type(value) is str and secret and "://" not in value:
-            yield from self._named(name, value.removeprefix("Bearer "))
-        elif type(value) is int and secret and value >= 100:
-            yield from self._named(name, str(value))
-        elif type(value) is str and len(value) > 5:
-            inner = json_text.container(value)
-            yield from self.in_text(value) if inner is ABSENT else self.in_value(inner)
+    def in_request_header(self, name: str, value: str) -> Iterator[Credential]:
+        """What is generated in a header that nobody knows is some vendor's key, unless its name says it is an id."""
+        yield from self.in_header(name, value)
+        if not (is_harmless_header(name) or name == "cookie" or name_of(name).id or self.names.is_secret_header(name)):
+            yield from (Credential("", value[one.start : one.end]) for one in looks.generated(value))
 
-    def in_text(self, text: str) -> Iterator[Credential]:
-        for look in _LOOK.findall(text):
-            yield Credential("", look.partition(":")[2] if ":" in look and "-----" not in look else look)
-        yield from (Credential("", token) for token in _BEARER.findall(text))
-        for name in _NAME.finditer(text):
-            in_url = text[name.start() - 1 : name.start()] in ("?", "&")
-            is_secret = self.is_secret(name[1])
-            if (is_secret or (in_url and self._mask.is_secret_in_url(name[1]))) and (
-                found := _VALUE.match(text, name.end())
-            ):
-                value = found[1] or found[2] or found[3] or ""
-                if found[3] not in _NOT_JSON_VALUES:
-                    yield from self._named(name[1], unquote(value) if in_url else value, doubtful=not is_secret)
+    def suspects(self, url: str, headers: dict[str, str], sent: Columns) -> Iterator[Suspect]:
+        """Outside a query or a header a UUID is taken for an id, as is whatever has an id's name or is a cursor."""
+        for address in (url, headers.get("referer", "")):
+            _, path, query, fragment = _URL.findall(address)[0]
+            for segment in f"{path}/{fragment}".split("/"):
+                yield from (Suspect(word) for word in _tokens(unquote(segment)) if not _UUID.search(word))
+            for name, value in parse_qsl(query, keep_blank_values=True, max_num_fields=None):
+                yield from map(Suspect, () if name_of(name).id and value else _tokens(value or name))
+        for name, value in headers.items():
+            yield from map(Suspect, _tokens(value) if name_of(name).id and not holds_an_id(name) else ())
+        for standing, values in sent:
+            for value in () if name_of(standing.key).id else values:
+                if type(value) is str and _LONG_WORD.search(value) and not ids.is_uuid(value):
+                    yield from (Suspect(word, in_body=True) for word in _tokens(value) if not _UUID.search(word))
 
-    @staticmethod
-    def _named(name: str, value: str, *, doubtful: bool = False) -> Iterator[Credential]:
-        """`passwordChangedAt` and `secretId` have secret names, and the comparison needs their values."""
-        meaning = name_of(name)
-        if not ((meaning.moment and times.of_value(value)) or (meaning.id and value.isdecimal() and len(value) < 9)):
-            yield Credential(name, value, doubtful)
+
+def leaks(body: Any) -> set[str]:
+    """What a decoded body shows that no response should, such as "a JWT", "a secret field" or "a stack trace"."""
+    finder, found, texts = Finder(), set(), []
+    for standing, values in finder.columns(body):
+        strings = [value for value in values if type(value) is str]
+        texts += strings
+        if _NEVER_RETURNED.search(standing.key) and any(
+            set(text) - set("*•x") and secret_text.under(standing, text) for text in strings
+        ):
+            found.add("a secret field")
+        found.update(span.look for value in values if type(value) is int for span in finder.spans(value, standing))
+    text = "\n".join(texts)
+    found.update(span.look for span in looks.spans(text))
+    return (found | {"a stack trace" if _STACK_TRACE.search(text) else ""}) - {""}
+
+
+def _tokens(text: str) -> Iterator[str]:
+    words = (text[one.start : one.end] for one in looks.generated(text)) if len(text) >= 16 else ()
+    return (word for word in words if looks.is_token(word) and not ids.from_base64(word))
+
+
+def _credentials(text: str, spans: Iterable[Span]) -> Iterator[Credential]:
+    for start, end, name, _, doubtful in spans:
+        is_encoded = "%" in text[start:end] and text[start - 1 : start] == "="
+        yield Credential(name, unquote(text[start:end]) if is_encoded else text[start:end], doubtful)
+
+
+def _located(found: Iterable[Credential], text: str, at: int) -> Iterator[Span]:
+    """Where a text spells what was found once it was decoded. If that cannot be told, all of it is secret."""
+    values = {one.value: one for one in found}
+    for one in values.values():
+        places = list(spellings.places(text, one.value)) if len(values) <= _MOST_LOCATED else []
+        for start, end in places or [(0, len(text))]:
+            yield Span(at + start, at + end, one.name, doubtful=one.doubtful)
+        if not places:
+            return

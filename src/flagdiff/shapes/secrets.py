@@ -1,46 +1,28 @@
-"""Which names and looks are those of credentials, and the mask that every output goes through."""
+"""The mask that every output goes through."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from copy import copy
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import unquote
 
-from flagdiff.model.fields import words
-from flagdiff.shapes.ids import JWT
+from flagdiff.shapes import secret_looks as looks
+from flagdiff.shapes import spellings
+from flagdiff.shapes.credentials import SCHEME, Credential, Finder
+from flagdiff.shapes.secret_looks import Span
+from flagdiff.shapes.secret_names import ROOT, Level, Standing, holds_an_id, is_harmless_header, key_in
+from flagdiff.shapes.secret_text import SECRET_IN_URLS
+from flagdiff.shapes.vouching import Vouched
 
 MASKED = "<masked>"
 
-_SECRET_NAME = re.compile(
-    r"\b(pass(word|wd|phrase|code)s?|pwd|secrets?|credentials?|authorization|cookies?|apikey|csrf\w*|xsrf)\b"
-    r"|\b(api|access|private|secret|signing|auth|session|license|subscription|encryption|master|token) keys?\b"
-    r"|\b(\w*token|jwt|bearer|signature|sig|otp|totp|pin|cvv|cvc|ssn|pass|j?sessionid|phpsessid|sid)$"
-    r"|\b(card number|code verifier|(auth|recovery|backup|verification|reset) codes?)$"
-)
-_SECRET_UNLESS_AN_OBJECT = {"auth", "session", "tokens", "x auth", "x session id"}
-_SECRET_IN_URLS = {"key", "code"}
-
-LOOKS = {
-    "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?",
-    "a JWT": JWT,
-    "an AWS key id": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-    "an API key": r"\b(?:[sr]k_(?:live|test)_|sk-|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)[\w-]{16,}",
-    "a password hash": r"\$(?:2[aby]|argon2\w*|scrypt)\$[\w$./+=,]{20,}|\bpbkdf2_\w+\$[\w$/+=]{20,}",
-    "a password in a URL": r"(?<=://)[^\s/:@\"']{0,200}:[^\s/@\"']{1,200}(?=@)",
-}
-_LOOK = re.compile("|".join([*LOOKS.values(), r"(?:(?<=Bearer )|(?<=Basic ))(?![a-z]+\b)[\w+/=.~-]{8,}"]))
-CARD = re.compile(r"(?<![\w.-])(?:4\d|5[1-5]|3[47]|6[05])\d\d(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-]|\.\d)")
 _BLANKED = re.compile(r"[*•]{3,}.{0,4}|redacted|[\[<](redacted|filtered|hidden|masked)[\]>]", re.IGNORECASE)
+_IN_ANY_MESSAGE = re.compile("(?i)password|secret|invalid|incorrect|expired")  # masked there, it could be guessed
+_PART = re.compile(r"(?:(?<![^?&#;])([A-Za-z_][\w.%\[\]-]{0,40})=(?=[^=]))?([^\s/?&#;]{8,})")  # of a URL or a form
+_HOST = re.compile(r"\w+://(?:([^\s/?#]*)@)?[^\s/?#]*")
+_MOST_KEPT = 5000  # masked texts, since keys and values repeat
 
-# A name and its value inside text: a=b, "a": "b", a: b, <a>b</a>, and name="a" value="b".
-_NAME = re.compile(r"""(?<![\w.-])([\w.-]{2,60})(?:\\?"\s(?:value|content)=|\\?["']?\s?[:=]\s?|>)""")
-_VALUE = re.compile(r"""(\\?["'])(.*?)(?:(?<!\\)\1|$)|((?:Bearer |Basic )?[^\s&;,<>"']+)""")
-
-
-def is_card(digits: str) -> bool:
-    """Luhn's check."""
-    numbers = [int(char) for char in reversed(digits) if char.isdigit()]
-    return (sum(numbers[::2]) + sum(sum(divmod(number * 2, 10)) for number in numbers[1::2])) % 10 == 0
+Cover = Callable[[str, str], str]
 
 
 def revealed(blank: object, value: object) -> str:
@@ -50,73 +32,150 @@ def revealed(blank: object, value: object) -> str:
     return ""
 
 
-@lru_cache(maxsize=1 << 12)
-def _spaced(name: str) -> str:
-    return " ".join(words(name)) or name
+class Known:
+    """Credentials that are masked wherever they turn up. A short one is data elsewhere, and goes by its key."""
 
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self.index, self.vouched = spellings.Index(), Vouched()
+        self.names: dict[str, str] = {}
+        for value in values:
+            self.add(Credential("", value))
 
-@lru_cache(maxsize=1 << 12)
-def _is_secret(name: str, scalar: bool) -> bool:
-    spaced = _spaced(name)
-    return (scalar and spaced in _SECRET_UNLESS_AN_OBJECT) or _SECRET_NAME.search(spaced) is not None
-
-
-@lru_cache(maxsize=1 << 12)
-def _spellings(secret: str) -> set[str]:
-    return {spell(secret.encode(errors="replace")) for spell in (bytes.decode, quote, quote_plus)}
-
-
-def _worth_masking(secret: str) -> bool:
-    """Blanking the word "password" wherever it stands would give that password away."""
-    return len(secret) >= 6 and secret not in ("password", "secret")
+    def add(self, one: Credential) -> None:
+        if one.value not in self.names and len(one.value) >= 6 and not _IN_ANY_MESSAGE.fullmatch(one.value):
+            self.index.add(one.value)
+        self.names[one.value] = self.names.get(one.value) or one.name
+        for line in one.value.splitlines() if "\n" in one.value else ():  # a view shows a private key line by line
+            if len(line.strip()) >= 12 and not line.startswith("-----"):
+                self.add(Credential(one.name, line.strip()))
 
 
 class Mask:
-    """`names` are the user's own; `known` are credentials that the test sent, masked wherever they turn up."""
+    """`names` are the user's own; `known` are credentials that the test sent or was given."""
 
-    def __init__(self, names: Iterable[str] = (), known: Iterable[str] = ()) -> None:
-        self._names = {_spaced(name.rpartition(".")[2]) for name in names}
-        spellings = {spelling for secret in known if _worth_masking(secret) for spelling in _spellings(secret)}
-        self._known = sorted(spellings, key=lambda secret: (-len(secret), secret))
+    def __init__(self, names: Iterable[str] = (), known: Iterable[str] = (), test: Known | None = None) -> None:
+        self._finder, self._test = Finder(names), test or Known()
+        self._known = [Known(known), self._test]
+        self._cover: Cover = lambda _name, _value: MASKED
+        self._of_request = self._in_body = False
+        self._kept: dict[tuple[str, Standing, bool], str] = {}
+
+    def of_request(self, cover: Cover | None = None, *, body: bool = False) -> "Mask":
+        """Also hides all that is generated and not vouched for. `cover` makes, of a name and a value, what is shown."""
+        mask = copy(self)
+        mask._cover, mask._of_request, mask._in_body, mask._kept = cover or self._cover, True, body, {}
+        return mask
 
     def is_secret(self, name: str, *, scalar: bool = True) -> bool:
-        return _is_secret(name, scalar) or _spaced(name) in self._names
+        return self._finder.names.is_secret(name, scalar=scalar)
 
     def is_secret_in_url(self, name: str) -> bool:
-        return name in _SECRET_IN_URLS or self.is_secret(name)
+        return name in SECRET_IN_URLS or self.is_secret(name)
 
-    def value(self, value: Any, *, secret: bool = False) -> Any:
-        """A JSON value that is safe to show. Everything below a secret key is secret."""
+    def hides(self, steps: Iterable[object]) -> bool:
+        """Whether the keys alone make a value at this field secret."""
+        standing = self._finder.names.at(steps)
+        return standing.level is Level.ASKED or (standing.level > Level.DOUBTFUL and not standing.in_errors)
+
+    def value(self, value: Any, *, secret: bool = False, steps: Iterable[object] = ()) -> Any:
+        """A JSON value that is safe to show. `steps` are the keys above it."""
+        return self._value(value, Standing("", Level.ASKED, Level.ASKED) if secret else self._finder.names.at(steps))
+
+    def text(self, text: str) -> str:
+        return self._text(text, ROOT)
+
+    def body_text(self, text: str, decoded: Any) -> str:
+        """A body as it was sent, without what its tree shows to be secret."""
+        found = self._finder.in_value(decoded)
+        spans = [Span(*place, one.name) for one in found for place in spellings.places_under(one.name, text, one.value)]
+        return self._covered(text, ROOT, spans, strict=True)
+
+    def header(self, name: str, value: str) -> str:
+        """Of a request's headers, only those that are known to be harmless are shown."""
+        if self._finder.names.is_secret_header(name) or (self._of_request and not is_harmless_header(name)):
+            if (
+                name.endswith("-id")
+                and not self._finder.names.is_secret_header(name)
+                and self._test.vouched.holds(value)
+            ):
+                return self.text(value)
+            kept = scheme[0] if (scheme := SCHEME.match(value)) else ""
+            return value and kept + self._cover(name, value[len(kept) :])
+        return self._text(value, ROOT, strict=not holds_an_id(name))
+
+    def _value(self, value: Any, standing: Standing) -> Any:
         if type(value) is dict:
+            below = self._finder.names.below
             return {
-                self.text(key): self.value(inner, secret=secret or self._hides(value, key))
+                self._text(key, ROOT, strict=False): self._value(inner, below(standing, key_in(value, key)))
                 for key, inner in value.items()
             }
         if type(value) is list:
-            return [self.value(inner, secret=secret) for inner in value]
-        if value is None or value == "" or type(value) is bool:
+            return [self._value(inner, standing) for inner in value]
+        if type(value) is str:
+            return self._text(value, standing)
+        if type(value) not in (int, float):
             return value
-        if secret or (type(value) is int and str(value) in self._known):
-            return MASKED
-        return self.text(value) if type(value) is str else value
+        spelled = str(value)
+        is_secret = self._finder.spans(value, standing) or self._is_known_here(spelled, standing)
+        is_known = len(spelled) >= 6 and any(spelled in known.names for known in self._known)
+        return self._cover(standing.key, spelled) if is_secret or is_known else value
 
-    def _hides(self, holder: dict[str, Any], key: str) -> bool:
-        named = holder.get("name", holder.get("key")) if key == "value" else None  # {"name": "Cookie", "value": ...}
-        return self.is_secret(named if isinstance(named, str) else key, scalar=type(holder[key]) is not dict)
+    def _is_known_here(self, text: str, standing: Standing) -> bool:
+        """A view shows a value without the `name` beside it, and a password may read like a complaint."""
+        name = self._test.names.get(text)
+        return name is not None and bool(text) and (name == standing.key != "" or standing.level > Level.BELOW)
 
-    def text(self, text: str) -> str:
-        if len(text) < 6 and text.isascii() and "=" not in text and ":" not in text:
+    def _text(self, text: str, standing: Standing, *, strict: bool = True) -> str:
+        if (like := (text, standing, strict)) not in self._kept:
+            if len(self._kept) >= _MOST_KEPT:
+                self._kept.clear()
+            self._kept[like] = self._covered(text, standing, strict=strict)
+        return self._kept[like]
+
+    def _covered(self, text: str, standing: Standing, also: Iterable[Span] = (), *, strict: bool) -> str:
+        if self._is_known_here(text, standing):
+            return self._cover(standing.key, text)
+        if len(text) < 5 and text.isascii() and not standing.level:
             return text
-        text = text.encode(errors="backslashreplace").decode()
-        for secret in self._known:
-            text = text.replace(secret, MASKED)
-        text = CARD.sub(lambda card: MASKED if is_card(card[0]) else card[0], _LOOK.sub(MASKED, text))
+        spans = [*also, *self._finder.spans(text, standing)]
+        for known in self._known:
+            for value in known.index.candidates(text):
+                spans += (Span(*place, known.names[value]) for place in spellings.places(text, value))
+        if self._of_request and strict:
+            spans += self._unvouched(text)
+        merged: list[Span] = []
+        for span in sorted(spans, key=lambda span: (span.start, -span.end, not span.name)):
+            if merged and span.start < merged[-1].end:
+                merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
+            elif span.end > span.start:
+                merged.append(span)
         kept, at = [], 0
-        for name in _NAME.finditer(text):
-            in_url = name[1] in _SECRET_IN_URLS and text[name.start() - 1 : name.start()] in ("?", "&")
-            if name.start() < at or not (in_url or self.is_secret(name[1])):
-                continue
-            if (value := _VALUE.match(text, name.end())) and value[group := 2 if value[1] else 3]:
-                kept += [text[at : value.start(group)], MASKED]
-                at = value.end(group)
-        return "".join([*kept, text[at:]])
+        for start, end, name, *_ in merged:
+            kept += [_encodable(text[at:start]), self._cover(name or standing.key, text[start:end])]
+            at = end
+        return "".join([*kept, _encodable(text[at:])])
+
+    def _unvouched(self, text: str) -> Iterable[Span]:
+        def doubted(part: str) -> list[Span]:
+            vouched = self._test.vouched
+            return [
+                one
+                for one in looks.generated(part)
+                if not vouched.holds(part[one.start : one.end], in_body=self._in_body)
+            ]
+
+        if (host := _HOST.match(text)) and host[1]:
+            yield Span(*host.span(1), "user")
+        if doubted(text) == [Span(0, len(text))]:
+            yield Span(0, len(text))
+        for part in _PART.finditer(text, host.end() if host else 0):
+            name, at = unquote(part[1] or ""), part.start(2)
+            if "%" not in part[2]:
+                yield from (Span(at + one.start, at + one.end, name) for one in doubted(part[2]))
+            elif doubted(unquote(part[2])):
+                yield Span(at, part.end(), name)
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -1,44 +1,68 @@
 """Masks that know a test's credentials by value too, in case a response repeats one under another key."""
 
-import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import chain, islice
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
 
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.shapes.credentials import Credential, Finder
-from flagdiff.shapes.secrets import Mask
-
-_MOST = 200  # calls to look through, and secrets to keep of them or of one call
-_SURELY_A_SECRET = 10  # characters, for a value whose name leaves that open
-_JSON_KEY = re.compile(rb'"([^"]*)"\s*:')
+from flagdiff.shapes import ids
+from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect
+from flagdiff.shapes.secret_looks import is_token
+from flagdiff.shapes.secret_names import SENT, Standing
+from flagdiff.shapes.secrets import Known, Mask
 
 
 class Masks:
+    """Reads each call once, and only when a mask is first asked for."""
+
     def __init__(self, sides: Iterable[list[Call]], names: tuple[str, ...]) -> None:
-        self._sides, self._names, self._finder = sides, names, Finder(names)
-        self._found: dict[Call, list[str]] = {}
+        self._unread, self._names, self._finder = chain.from_iterable(sides), names, Finder(names)
+        self._known = Known()
+        self._read: set[Call] = set()
+        self._seen: set[object] = set()  # headers and bodies, which repeat from call to call
+        self._values: dict[Standing, set[object]] = defaultdict(set)  # and so do values, from side to side
 
     def showing(self, calls: Iterable[Call], more: Iterable[str] = ()) -> Mask:
-        return Mask(self._names, chain(self._of_the_test, islice(more, _MOST), *map(self._secrets, calls)))
+        suspects: set[Suspect] = set()
+        for call in chain(self._unread, calls):
+            if call not in self._read:
+                self._read.add(call)
+                sent = self._unseen(self._finder.columns(call.sent, SENT))
+                self._add(self._finder.in_columns(sent))
+                self._learn(call)
+                suspects.update(self._finder.suspects(call.exchange.url, call.exchange.request_headers, sent))
+        vouched = self._known.vouched
+        self._add(Credential("", one.value) for one in suspects if not vouched.holds(one.value, in_body=one.in_body))
+        return Mask(self._names, more, self._known)
 
-    @cached_property
-    def _of_the_test(self) -> list[str]:
-        found = (secret for calls in self._sides for call in calls[:_MOST] for secret in self._secrets(call))
-        return list(dict.fromkeys(found))[:_MOST]
-
-    def _secrets(self, call: Call) -> list[str]:
-        if call not in self._found:
-            found = islice(self._credentials(call), _MOST)
-            self._found[call] = [one.value for one in found if not one.doubtful or len(one.value) >= _SURELY_A_SECRET]
-        return self._found[call]
-
-    def _credentials(self, call: Call) -> Iterator[Credential]:
+    def _learn(self, call: Call) -> None:
         exchange, finder = call.exchange, self._finder
-        yield from finder.in_url(exchange.url)
-        for name, value in (*exchange.request_headers.items(), *exchange.headers.items()):
-            yield from finder.in_header(name, value)
-        yield from finder.in_value(call.sent)
-        keys = {key.decode(errors="replace") for key in set(_JSON_KEY.findall(exchange.body))}
-        if not keys or "value" in keys or any(map(finder.is_secret, keys)):  # else there is no need to parse
-            yield from finder.in_value(call.response())
+        self._add(finder.in_url(exchange.url))
+        for find, headers in (
+            (finder.in_request_header, exchange.request_headers),
+            (finder.in_header, exchange.headers),
+        ):
+            for header in headers.items():
+                if self._is_new(headers is exchange.headers, header):
+                    self._add(find(*header))
+        response = finder.columns(call.response()) if not exchange.body or self._is_new(exchange.body) else []
+        self._add(finder.in_columns(self._unseen(response)))
+        self._known.vouched.learn(exchange, response)
+
+    def _unseen(self, columns: Columns) -> Columns:
+        unseen = []
+        for standing, values in columns:
+            seen = self._values[standing]
+            unseen.append((standing, [value for value in values if value not in seen]))
+            seen.update(values)
+        return unseen
+
+    def _is_new(self, *what: object) -> bool:
+        size = len(self._seen)
+        self._seen.add(what)
+        return len(self._seen) > size
+
+    def _add(self, found: Iterable[Credential]) -> None:
+        for one in found:
+            if not one.doubtful or ids.looks_generated(one.value) or is_token(one.value):
+                self._known.add(one)

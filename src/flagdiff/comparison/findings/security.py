@@ -1,6 +1,5 @@
 """Protections that one response has and the other lacks, and what one leaks and the other does not."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,8 +10,8 @@ from flagdiff.comparison.pair import Difference, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.model import fields
 from flagdiff.model.report import Finding
-from flagdiff.model.values import Text, last_key, leaves
-from flagdiff.shapes.secrets import CARD, LOOKS, is_card, revealed
+from flagdiff.shapes.credentials import leaks
+from flagdiff.shapes.secrets import revealed
 
 _PROTECTIVE = (
     "strict-transport-security",
@@ -28,16 +27,6 @@ _ORIGIN, _CREDENTIALS = "access-control-allow-origin", "access-control-allow-cre
 _WATCHED = frozenset((*_PROTECTIVE, _ORIGIN, _CREDENTIALS, "set-cookie"))
 
 _SAME_SITE = {"samesite=strict": 2, "samesite=lax": 1}
-_LEAKS = {
-    **LOOKS,
-    "a stack trace": (
-        r"Traceback \(most recent call last\)|\bat [\w$.<> ]{1,200} ?\([^()\n]{1,200}:\d+(?::\d+)?\)"
-        r"|goroutine \d+ \[running\]|\.rb:\d+:in |#\d+ /\S{1,200}\.php\(\d+\)|\.cs:line \d+"
-    ),
-}
-_SECRET_KEY = re.compile(
-    r"pass(word|wd)(_?(hash|digest))?$|secret(_?key)?$|private_?key$|^(ssn|cvv|cvc)$", re.IGNORECASE
-)
 
 
 class Loss(NamedTuple):
@@ -93,7 +82,13 @@ def _what_differs(pair: Pair, differences: list[Difference]) -> tuple[Any, Any]:
     if differences and not pair.walked:
         return pair.before.response(), pair.after.response()
     in_body = [one for one in differences if one.kind not in ("order_changed", "header_changed")]
-    return [{one.field.key: one.before} for one in in_body], [{one.field.key: one.after} for one in in_body]
+    return [_in_place(one, one.before) for one in in_body], [_in_place(one, one.after) for one in in_body]
+
+
+def _in_place(difference: Difference, value: Any) -> Any:
+    for step in reversed(difference.field.steps):
+        value = {step: value} if isinstance(step, str) else value
+    return value
 
 
 def _losses(before: Call, after: Call, changed: Any) -> Iterator[Loss]:
@@ -117,8 +112,8 @@ def _losses(before: Call, after: Call, changed: Any) -> Iterator[Loss]:
             lost.append("SameSite")
         if lost:
             yield Loss(":header.set-cookie", f"cookie without {' and '.join(lost)}", name, name)
-    if changed and (leaked := _leaks(changed)):
-        yield from (Loss(":body", f"leaks {what}") for what in sorted(leaked - _leaks(before.response())))
+    if changed and (leaked := leaks(changed)):
+        yield from (Loss(":body", f"leaks {what}") for what in sorted(leaked - leaks(before.response())))
 
 
 def _openness(call: Call) -> int:
@@ -133,18 +128,3 @@ def _cookies(header: str) -> dict[str, set[str]]:
 
 def _same_site(attributes: set[str]) -> int:
     return max((_SAME_SITE.get(attribute, 0) for attribute in attributes), default=0)
-
-
-def _leaks(body: Any) -> set[str]:
-    found = set()
-    texts = []
-    for place, value in leaves(body):
-        if type(value) in (str, Text):
-            texts.append(value if type(value) is str else "".join(value.lines))
-            if value and _SECRET_KEY.search(last_key(place)) and set(value) - set("*•x"):
-                found.add("a secret field")
-    text = "\n".join(texts)
-    found.update(what for what, pattern in _LEAKS.items() if text and re.search(pattern, text))
-    if any(is_card(number) for number in CARD.findall(text)):
-        found.add("a card number")
-    return found

@@ -9,9 +9,11 @@ from typing import Any
 
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, shared_start
+from flagdiff.shapes.secret_looks import generated, is_token
 from flagdiff.shapes.secrets import MASKED, Mask
 
 _MOST_CHARS, _LEAD = 240, 40
+_MARGIN = 5000  # characters that are masked on either side of what is shown, so that no credential is cut in two
 _MOST_ENTRIES, _MOST_DEPTH = 12, 3
 _SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
 
@@ -19,26 +21,27 @@ _SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
 @lru_cache(maxsize=1 << 12)
 def path(text: str, names: tuple[str, ...]) -> str:
     """A normalised path or a field's name, the same wherever it is shown."""
-    return Mask(names).text(text)
+    text = Mask(names).text(text)
+    for start, end, *_ in reversed(list(generated(text))) if text.startswith("/") else ():
+        text = text[:start] + MASKED + text[end:] if is_token(text[start:end]) else text
+    return text
 
 
 def is_secret(steps: Steps, mask: Mask, *values: Any) -> bool:
-    """By its own key or one above it. The claims of a JWT are fields below its key, but no secret."""
-    keys = [step for step in steps if isinstance(step, str)]
-    above = [key for key in keys[:-1] if not re.search(r"token|jwt|authorization", key, re.IGNORECASE)]
-    scalar = not any(type(value) is dict for value in values)
-    return any(mask.is_secret(key, scalar=False) for key in above) or any(
-        mask.is_secret(key, scalar=scalar) for key in keys[-1:]
-    )
+    """By its own key or one above it; with values, only if one of them is masked there."""
+    if not values:
+        return mask.hides(steps)
+    return any(mask.value(plain(value), steps=steps) != mask.value(plain(value)) for value in values)
 
 
 def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
     """Long texts are cut around the place where they first differ."""
-    secret = is_secret(steps, mask, x, y)
     if steps == (Step.HEADER, "set-cookie"):
         x, y = (_SET_COOKIE.sub(rf"\1={MASKED}", side) if type(side) is str else side for side in (x, y))
-        secret = False
-    x, y = (mask.value(plain(side), secret=secret) for side in (x, y))
+        steps = ()
+    if type(x) is type(y) is str and min(len(x), len(y)) > _MARGIN and x != y:
+        x, y = _from_near_the_difference(x, y)
+    x, y = (mask.value(_bounded(plain(side), 3 * _MARGIN), steps=steps) for side in (x, y))
     if type(x) is type(y) is str and max(len(x), len(y)) > _MOST_CHARS and x != y:
         shared = shared_start(x, y)
         if shared > _LEAD:
@@ -67,9 +70,15 @@ def plain(value: Any, depth: int = 0) -> Any:
     return None if value is ABSENT else "" if value is EMPTY else value
 
 
-def _bounded(value: Any) -> Any:
+def _from_near_the_difference(x: str, y: str) -> tuple[str, str]:
+    blocks = range(0, max(len(x), len(y)), _MARGIN)
+    first = next(at for at in blocks if x[at : at + _MARGIN] != y[at : at + _MARGIN])
+    return x[max(0, first - _MARGIN) :], y[max(0, first - _MARGIN) :]
+
+
+def _bounded(value: Any, most: int = _MOST_CHARS) -> Any:
     if type(value) is dict:
-        return {_bounded(key): _bounded(inner) for key, inner in value.items()}
+        return {_bounded(key, most): _bounded(inner, most) for key, inner in value.items()}
     if type(value) is list:
-        return [_bounded(inner) for inner in value]
-    return value[:_MOST_CHARS] + "…" if type(value) is str and len(value) > _MOST_CHARS else value
+        return [_bounded(inner, most) for inner in value]
+    return value[:most] + "…" if type(value) is str and len(value) > most else value

@@ -1,8 +1,8 @@
-"""Replaces a value in recorded text, however JSON, a URL or XML spelled it there."""
+"""Finds and replaces a value in recorded text, however JSON, a URL or XML spelled it there."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from flagdiff.shapes import ids
@@ -11,12 +11,42 @@ _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\\[nrt]")
 _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]")
+_AS_IT_IS = re.compile(r"[A-Za-z0-9_.-]+")
+_MAY_BE_RESPELLED = re.compile(r"[%\\&+]")
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
 _START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4}))"
 _END = r"(?![A-Za-z0-9])"
 _AFTER_A_KEY = r"(?:%(?!26|2[Cc])[0-9A-Fa-f]{2}|[^\w,&%]){1,40}?"
 _ENDS = 8  # characters by which a value is found, where other letters touch it
+_FEW = 20  # values, which are quicker to look for one by one
+
+
+def places(text: str, value: str) -> Iterator[tuple[int, int]]:
+    """Where the text spells the value. A word or a number is not looked for within a longer one."""
+    is_common = len(value) < 6 or value.isdecimal() or (value.isalpha() and not ids.looks_generated(value))
+    if is_common or (_MAY_BE_RESPELLED.search(text) and not _AS_IT_IS.fullmatch(value)):
+        start, end = (_START, _END) if is_common else ("", "")
+        yield from (found.span() for found in re.finditer(start + "".join(map(_spellings, value)) + end, text))
+        return
+    at = -len(value)
+    while (at := text.find(value, at + len(value))) >= 0:
+        yield at, at + len(value)
+
+
+def places_under(name: str, text: str, value: str) -> list[tuple[int, int]]:
+    """Those after its key, if there are any."""
+    found = list(places(text, value))
+    key = re.compile(f"{''.join(_PIECE.findall(name)[-1:])}{_AFTER_A_KEY}$")
+    return [place for place in found if key.search(text, max(0, place[0] - 100), place[0])] or found
+
+
+def words_of(text: str) -> set[str]:
+    return set(text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split())
+
+
+def longest_word(value: str) -> str:
+    return max(_PIECE.findall(value), key=len, default="")
 
 
 def anywhere(text: str, value: str, stand_in: str) -> tuple[str, int]:
@@ -35,7 +65,7 @@ def under(name: str, text: str, value: str, stand_in: str) -> tuple[str, int]:
         replaced, count = _replace(text, key[0] + _AFTER_A_KEY, value, _END, stand_in)
         if count:
             return replaced, count
-    return _replace(text, r"""(?:^|["'>=:/\n ])""", value, r"""(?=$|["'<&;@,}\]\r\n\\])(?!"\s*:)""", stand_in)
+    return _replace(text, r"""(?:^|["'>=:/\n ,;\t\[])""", value, r"""(?=$|["'<&;@,}\]\r\n\t\\])(?!"\s*:)""", stand_in)
 
 
 def _replace(text: str, before: str, value: str, after: str, stand_in: str) -> tuple[str, int]:
@@ -72,12 +102,14 @@ class Index:
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._by_end: dict[str, set[str]] = defaultdict(set)
+        self._words: dict[str, str] = {}  # each value's longest, which no spelling changes
         self._wordless: set[str] = set()
         for value in values:
             self.add(value)
 
     def add(self, value: str) -> None:
-        if longest := max(_PIECE.findall(value), key=len, default=""):
+        if longest := longest_word(value):
+            self._words[value] = longest
             self._by_end[longest[:_ENDS]].add(value)
             self._by_end[longest[-_ENDS:]].add(value)
         else:
@@ -86,10 +118,10 @@ class Index:
     def candidates(self, text: str) -> list[str]:
         """The longest first, since one may hold another."""
         found = set(self._wordless)
-        if self._by_end:
-            if "%" in text or "\\" in text:
-                text = f"{text} {_ESCAPE.sub(' ', text)}"
-            words = set(text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split())
+        if len(self._words) <= _FEW:
+            found.update(value for value, word in self._words.items() if word in text)
+        else:
+            words = words_of(f"{text} {_ESCAPE.sub(' ', text)}" if "%" in text or "\\" in text else text)
             long = [word for word in words if len(word) > _ENDS]
             words.update([word[:_ENDS] for word in long], [word[-_ENDS:] for word in long])
             for end in filter(self._by_end.__contains__, words):
