@@ -1,5 +1,8 @@
+import json
+
 import pytest
 from decoding import decoded, exchange
+from hypothesis import given, settings, strategies
 
 from flagdiff.bodies import decoder, headers, messages
 
@@ -107,3 +110,15 @@ def test_socket_io_without_its_framing():
         {"ack": 7, "data": {"ok": True}},
         {"event": "connect_error", "data": {"message": "no"}},
     ]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(
+    strategies.lists(
+        strategies.sampled_from([*"<>;,=\"\\'*/?&% \n²é04[]{}\x1e\x1fb", "rel", "filename*", "9" * 30])
+    ).map("".join)
+)
+def test_any_text_is_some_header_and_some_message(text):
+    names = ["link", "content-disposition", "set-cookie", "cache-control", "content-security-policy", "expires", "vary"]
+    assert json.dumps(headers.of(exchange(headers=dict.fromkeys(names, text))))
+    assert type(received(text, f"4{text}", url=SOCKET_IO)) is list

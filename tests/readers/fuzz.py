@@ -64,6 +64,7 @@ def targets():
     one = pair(tea, headers={"X-Speedscale-Chaos": "none", "Content-Length": "31"}, tags=replay_of(2))
     numbered = {"1:LEN": ["a", {"2:VARINT": 3}], "2:I64": 1, "3:I32": 1}
     grpc = pair(numbered, headers={"Content-Type": "application/grpc", "Grpc-Status": "0"})
+    live = members_of(RECORDINGS / "sockets/on/trace.zip")
     blob = members_of(RECORDINGS / "blob-report/off/report.zip")
     part = (
         b"--b\r\nContent-Disposition: form-data; name=\"a\"; filename*=utf-8''b\r\nContent-Type: text/xml\r\n\r\n<a/>"
@@ -81,6 +82,12 @@ def targets():
         *(Target("a.md", markdown(one, layout).encode()) for layout in "ACD"),
         Target("a.md", markdown(grpc, "D").encode()),
         Target("a.md", streamed(grpc, [numbered]).encode()),
+        Target("a.json", json.dumps(json.loads((RECORDINGS / "newman/off/run.json").read_bytes())).encode()),
+        *(in_zip(live, name) for name in live if name.endswith((".network", ".jsonl"))),
+        as_body("text/html", PAGE),
+        as_body("text/x-component", FLIGHT),
+        as_body("text/csv", b'sep=;\r\nStock\r\ntea;n\r\n"a;""b";1\r\nc;2;3\r\n'),
+        as_body("application/pdf", PDF),
         as_body("application/json", tea),
         as_body("application/x-ndjson", tea + b"\n" + tea),
         as_body("text/event-stream", b"event: a\nid: 1\ndata: %s\n\n" % tea),
@@ -97,6 +104,30 @@ def targets():
     ]
 
 
+FLIGHT = rb"""1:I[7,["static/chunks/a.js"],""]
+2:T3,abc3:X
+3:{"n":1}
+4:E{"digest":"1"}
+5:["$","form",null,{"action":"$F4","children":[["$","input",null,{"name":"a","defaultValue":"$2"}],"$L6"]}]
+6:["$","table",null,{"children":["$","tr",null,{"children":["$","td",null,{"colSpan":2,"children":"$$5"}]}]}]
+0:{"b":"x","a":"$@5:props:action","f":["$L5",["$","$L1",null,{"href":"/","rows":"$3","children":[1,"$4"]}]]}
+"""
+PAGE = b"""<!doctype html><title>a</title><meta name="b" content="c"><link rel="next" href="/static/a-1b2c3d4e.png">
+<main data-a='{"n":1}'><h1>d</h1><!--$?--><template id="B:0"></template>e<!--/$--><ul><li><a href="/f">g</a></ul>
+<table><tr><th colspan="2">h<tr><td>i<td><form><input name="j" type="radio"><select name="k"><option>l</select></form>
+</table></main><div hidden id="S:0"><pre>m</pre></div><script>n = {"o":1}</script><script type="application/json">[1]
+</script><script>self.__next_f.push([1,%s])</script>""" % json.dumps(FLIGHT.decode()).encode()
+PDF = b"""%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
+2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+3 0 obj <</Type /Page /Contents 4 0 R /Resources <</Font <</F <</Subtype /Type1 /BaseFont /Courier>>>>>>>> endobj
+4 0 obj <</Length 24>> stream
+BT /F 9 Tf (Total) Tj ET
+endstream endobj
+trailer <</Root 1 0 R>>
+startxref
+0
+%%EOF"""
 SETTINGS = b"""tolerance = 0.1
 paths = ["/a/{b}"]
 headers = ["etag"]

@@ -7,6 +7,7 @@ from made import har, only, read, verdicts, write, zipped
 from support import LOST, blocking, call, compare, entry, write_har
 
 import flagdiff
+from flagdiff.readers import har_stream
 
 BODY = b'{"tea":"Sencha?>>"}'
 ENCODED = base64.b64encode(BODY).decode()
@@ -169,3 +170,30 @@ def test_a_downloaded_har_is_a_body_and_no_recording(tmp_path):
     write_har(tmp_path / "download.har", {"n": 1})
     write(tmp_path / "calls.har", har(stored({"_file": "download.har"})))
     assert list(read(tmp_path)) == ["calls"]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("block", [50, 333, 2000])
+def test_a_file_read_in_blocks_is_the_same_as_one_read_whole(tmp_path, monkeypatch, block, indent):
+    entries = [entry(call(f"GET /v{at}", {"n": "é" * at**2}), second=at) for at in range(20)]
+    for one in entries[::3]:  # what looks like the start of an entry, and is none
+        one["_others"] = [{"startedDateTime": at} for at in range(5)]
+    log = {"creator": {"entries": [{"a": 1}, {"a": 2}]}} if block == 333 else {}
+    path = write(tmp_path / "a.har", json.dumps({"log": {**log, "entries": entries, "pages": entries}}, indent=indent))
+    whole = read(path)
+    monkeypatch.setattr(har_stream, "BLOCK", block)
+    assert read(path) == whole
+    assert [len(calls) for calls in whole.values()] == [20]
+
+
+def test_a_fault_in_a_late_block_is_placed_in_the_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(har_stream, "BLOCK", 500)
+    lines = json.dumps({"log": {"entries": [entry(call())] * 20}}, indent=1).split("\n")
+    lines[400] += "oops"
+    with pytest.raises(flagdiff.FlagdiffError, match="line 401,"):
+        read(write(tmp_path / "a.har", "\n".join(lines)))
+
+
+def test_our_own_recorder_knows_a_streamed_body_to_be_empty(tmp_path):
+    log = {"creator": {"name": "flagdiff"}, "entries": [entry(call(body="", headers={"Transfer-Encoding": "chunked"}))]}
+    assert only(write(tmp_path / "a.har", json.dumps({"log": log}))).lost == ""

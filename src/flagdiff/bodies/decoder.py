@@ -47,7 +47,7 @@ _XML = Format("XML", re.compile(r"[/+]xml"), markup.xml, re.compile(r"\s*<[?!A-Z
 FORMATS = (
     _JSON_LINES,
     Format("JSON", re.compile(r"json"), _json, re.compile(r'\s*(\[\s*)?\{\s*"').match),
-    Format("event stream", re.compile(r"event-stream"), _events, re.compile(r"(event:.*\s+)?data: ?[{\[]").match),
+    Format("event stream", re.compile(r"event-stream"), _events, re.compile(r"(event:.*+\s*+)?data: ?[{\[]").match),
     Format("server components", re.compile(r"x-component"), components.read, components.looks_like),
     _HTML,
     _XML,

@@ -12,6 +12,7 @@ A run is read in two steps, so that memory stays flat: `index` surveys every fil
 `read(store, part, assets) -> list[Exchange]`
 - Returns the part's calls in order of time. It may run in another process than `survey`, and more than once.
 - Gives upper-case methods, absolute URLs, lower-case header names, and `NO_RESPONSE` for a call without an answer.
+- May share one map of headers among exchanges, since nothing changes an exchange.
 - Leaves bodies as bytes, compressed or not, and sets `transcoded` where the recorder stored them as UTF-8. A socket's
   are made by `bodies.messages.pack`. Without `assets`, it need not load those of the role "asset".
 - Never lets a missing body pass for an empty one: `lost` says why it is missing, and how to record it.

@@ -95,6 +95,13 @@ class Store:
             self.check_size(file, size, limit)
             return stream.read(size)  # never more than the directory declared, whatever the data inflates to
 
+    def blocks(self, file: File, size: int) -> Iterator[bytes]:
+        with self._open(file) as (stream, left):
+            self.check_size(file, left, "file_mb")
+            while block := stream.read(min(size, left)):
+                left -= len(block)
+                yield block
+
     def parsed(self, file: File, parse: Callable[[bytes], T]) -> T:
         """For a file that holds many tests, so that it is not parsed again for each."""
         found: T = self._parsed.pop(file) if file in self._parsed else parse(self.read(file))

@@ -4,52 +4,84 @@ import re
 import zlib
 from contextlib import suppress
 
-from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from flagdiff import text
 from flagdiff.model.exchange import Exchange
-from flagdiff.readers import har_entry
+from flagdiff.readers import har_entry, har_stream
 from flagdiff.readers.files import Store
-from flagdiff.readers.survey import Candidate, Part, Survey
+from flagdiff.readers.survey import Candidate, Part, Survey, span
 
 _LOG = re.compile(r'"log"\s*:\s*\{')
-_ENTRIES = re.compile(rb'"entries"\s*:\s*\[')
+_OURS = re.compile(rb'"creator"\s*:\s*\{\s*"name"\s*:\s*"flagdiff"')
 _ATTACHED = re.compile(rb'"_(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.){0,1000}")')
-
-
-class _Log(Struct):
-    entries: list[Raw]  # views of the file, so that only one entry at a time is held twice
-
-
-class _Har(Struct):
-    log: _Log
+_OVERLAP = 4096  # between two blocks; longer than what is searched for
 
 
 def survey(candidate: Candidate) -> Survey | None:
-    looks_like_one = candidate.opening.startswith("{") and (
-        candidate.suffix == ".har" or _LOG.search(candidate.opening)
-    )
-    if not (looks_like_one and _ENTRIES.search(candidate.data)):
+    if not (candidate.opening.startswith("{") and (candidate.suffix == ".har" or _LOG.search(candidate.opening))):
         return None
-    data, file = candidate.data, candidate.file
-    start, end = har_entry.time_span(data)
+    file, has_entries, digest, data = candidate.file, False, 0, b""
+    times: list[float] = []
+    names: set[bytes] = set()
+    for block in har_stream.blocks(candidate.store, file):
+        data, digest = data[-_OVERLAP:] + block, zlib.crc32(block, digest)
+        has_entries = has_entries or har_stream.ENTRIES.search(data) is not None
+        times += har_entry.time_span(data)
+        names.update(_ATTACHED.findall(data))
+    if not has_entries:
+        return None
     attached = []
-    for name in _ATTACHED.findall(data):
+    for name in sorted(names):
         with suppress(ValueError):
             attached.append(file.sibling(text.load_json(name, str)))
-    part = Part(format="har", file=file, title=None, start=start, end=end, digest=zlib.crc32(data))
+    start, end = span(times)
+    part = Part(format="har", file=file, title=None, start=start, end=end, digest=digest)
     return Survey(parts=[part], attached=[body for body in attached if body and body != file])
 
 
 def read(store: Store, part: Part, assets: bool) -> list[Exchange]:
-    entries = text.load_json(text.as_utf8(store.read(part.file)), _Har).log.entries
-    store.check_size(f"{part.file}: one exchange", max(map(len, entries), default=0), "body_mb")
     attachments = har_entry.Attachments(store, part.file, lambda body: part.file.sibling(body.file or body.sha1 or ""))
-    exchanges, source = [], part.file.source
-    for number, stored in enumerate(entries, 1):
-        try:
-            entry = text.load_json(stored, har_entry.Entry)
-        except ValueError as error:
-            raise ValueError(f"entry {number}: {text.explain(error)}") from None
-        exchanges.append(har_entry.to_exchange(entry, attachments, source, assets=assets))
+    exchanges: list[Exchange] = []
+    source = part.file.source
+    for batch, entries in enumerate(har_stream.batches(store, part.file)):
+        store.check_size(f"{part.file}: one exchange", max(map(len, entries), default=0), "body_mb")
+        shared = _Shared()
+        for stored in entries:
+            try:
+                entry = text.load_json(stored, har_entry.Entry)
+            except ValueError as error:
+                raise ValueError(f"entry {len(exchanges) + 1}: {text.explain(error)}") from None
+            exchange = har_entry.to_exchange(entry, attachments, source, assets=assets)
+            if (
+                exchange.lost == har_entry.STREAMED
+                and _is_known_empty(entry)
+                and _OURS.search(store.head(part.file, 4096))
+            ):
+                exchange = replace(exchange, lost="")
+            exchanges.append(shared.compact(exchange) if batch else exchange)
     return exchanges
+
+
+def _is_known_empty(entry: har_entry.Entry) -> bool:
+    """By a recorder that keeps streamed bodies, and gives a size of 0 to no other."""
+    return bool(entry.response and entry.response.content and entry.response.content.size == 0)
+
+
+class _Shared:
+    """Most of a large recording of small calls is the same few headers, again and again."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._maps: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def compact(self, exchange: Exchange) -> Exchange:
+        return replace(
+            exchange, request_headers=self._one(exchange.request_headers), headers=self._one(exchange.headers)
+        )
+
+    def _one(self, headers: dict[str, str]) -> dict[str, str]:
+        if (known := self._maps.get(key := (*headers, *headers.values()))) is None:
+            one = self._texts.setdefault
+            known = self._maps[key] = {one(name, name): one(value, value) for name, value in headers.items()}
+        return known
