@@ -2,12 +2,14 @@ import json
 import shutil
 
 import pytest
+from fuzz import PDF
 from made import har, members_of, only, read, trace, write, zipped
 from support import RECORDINGS, call, entry, write_har
 
 import flagdiff
 from flagdiff.bodies.decoder import Decoder
 from flagdiff.model.settings import Limits
+from flagdiff.model.values import Binary
 from flagdiff.projects.home import Projects
 from flagdiff.readers import capture, har_entry
 
@@ -151,3 +153,20 @@ def test_a_damaged_recording_does(tmp_path, source, name, content):
     path = write(copy / name if name else min(copy.glob("data/*.zip")), content)
     report = flagdiff.compare(RECORDINGS / source, copy, jobs=1)
     assert (report.verdict, report.errors[0].startswith(str(path))) == ("error", True)
+
+
+def test_an_uploaded_document_is_not_opened(tmp_path):
+    made = entry(call("POST /a", PDF, media="application/pdf"))
+    made["request"]["postData"] = made["response"]["content"]
+    [found] = stored(tmp_path, made)
+    assert (type(DECODER.request(found)), DECODER.response(found)["text"]) == (Binary, ["Total"])
+
+
+def test_a_capture_keeps_a_sockets_messages_and_not_their_credentials(tmp_path):
+    token = "k8Qz3VnR7wXp2LmT9cYb4HdF"
+    frames = [{"type": way, "data": json.dumps({"token": token, "n": 1})} for way in ("send", "receive")]
+    path = write_har(tmp_path / "a.har", [call(status=101, entry={"_webSocketMessages": frames})])
+    Projects(tmp_path).create("p").capture(("off", path))
+    socket = only(next(tmp_path.rglob("*.zip")))
+    assert DECODER.response(socket)[0]["n"] == 1
+    assert token.encode() not in socket.body + socket.request_body

@@ -61,6 +61,7 @@ _FILE_NAME = re.compile(r"\.[ct]sv\b", re.IGNORECASE)
 _TEXTUAL = re.compile(r"text/|.*(json|xml|form-urlencoded|[ct]sv|ms-excel)")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PLAIN_JSON = {"application/json", "application/json; charset=utf-8"}
+_UPLOADS = (pdf.MAGIC, b"PK\x03\x04")  # a request's stay digests, so that no report or capture quotes them
 _NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape"}  # Python's own; two take quadratic time
 
 
@@ -99,7 +100,9 @@ class Decoder:
                 method = "/".join(exchange.url.partition("?")[0].split("/")[-2:])
                 return grpc.messages(data, method, self._descriptors, response=response, most=self._most), True
             if content_type.lower().startswith("multipart/"):
-                return forms.multipart(data, content_type, self._part), True
+                return forms.multipart(data, content_type, self._part if response else self._sent_part), True
+            if not response and data.startswith(_UPLOADS):
+                return binary.digest(data), False
             name = headers.get("content-disposition") or exchange.url.partition("?")[0][-4:] if response else ""
             return self._file(data, content_type, name, "utf-8" if response and exchange.transcoded else None)
         except ValueError as error:
@@ -126,6 +129,9 @@ class Decoder:
     def _part(self, data: bytes, content_type: str) -> Any:
         value = self._file(data, content_type).value
         return "".join(value.lines) if isinstance(value, Text) else value
+
+    def _sent_part(self, data: bytes, content_type: str) -> Any:
+        return binary.digest(data) if data.startswith(_UPLOADS) else self._part(data, content_type)
 
 
 def status(exchange: Exchange) -> int | str:
