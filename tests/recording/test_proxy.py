@@ -152,6 +152,13 @@ def test_an_answer_that_breaks_off_does_so_for_the_client_and_is_no_match(tmp_pa
     assert flagdiff.compare(tmp_path / "off", tmp_path / "on").verdict == "error"
 
 
+def test_a_write_that_kills_its_connection_is_sent_once(tmp_path):
+    heard = []
+    with answering(b"", heard) as target, proxying(target, tmp_path) as url:
+        assert requests.delete(url).status_code == 502
+    assert len(heard) == 1
+
+
 def test_websockets(tmp_path):
     async def shout(request):
         if "token" not in request.query:

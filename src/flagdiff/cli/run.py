@@ -69,12 +69,6 @@ def run(
         raise FlagdiffError("--serve, --header, --port, --insecure and {url} go with --target")
     if project and (baseline or config):
         raise FlagdiffError("a project has its own settings and baseline; leave out --config and --baseline")
-    if (
-        target
-        and len(target) == 1
-        and not (serve or reset or "{flag}" in suite.placeholders([*target, *(header or ())]))
-    ):
-        record.warn(f"only the suite sees {variable}; if the server reads it, start the server with --serve")
 
     # A mistake in any of these shows now, and not after three runs of the suite.
     store = projects_in(home).open(project) if project else None

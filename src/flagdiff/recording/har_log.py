@@ -103,7 +103,7 @@ class HarLog:
             if test in self._files:
                 _append(path, entry)
             else:
-                head = json.dumps({"log": {"_test": test, "version": "1.2", "creator": self._creator, "entries": []}})
+                head = json.dumps({"log": {"version": "1.2", "creator": self._creator, "_test": test, "entries": []}})
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(head.removesuffix("]}}").encode() + b"\n" + entry + _END)
         except OSError as error:

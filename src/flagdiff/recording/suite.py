@@ -93,6 +93,9 @@ def record_all(plan: Plan, folder: Path, say: Say, warn: Say) -> list[Recorded]:
         {"flag": side.value, "port": server_port, "out": str(folder.absolute() / side.label)} for side in plan.sides
     ]
     targets = [_target(plan, side, known) for side, known in zip(plan.sides, places, strict=True)]
+    first = targets[0]
+    if first and all(target == first for target in targets) and not (plan.serve or plan.reset) and first.listens():
+        warn(f"only the suite sees {plan.variable}; if the server reads it, start the server with --serve")
     runs = []
     with processes.interruptible(), proxy.listen(plan.port) as listener:  # one port, since answers may quote it
         fresh_folder(folder)

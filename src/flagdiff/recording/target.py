@@ -13,10 +13,11 @@ from yarl import URL
 from flagdiff.errors import FlagdiffError
 from flagdiff.recording.har_log import Call, Headers, header
 
-HEADER_LIMITS = {"max_line_size": 1 << 18, "max_field_size": 1 << 18}
+HEADER_LIMITS = {"max_line_size": 1 << 18, "max_field_size": 1 << 18, "max_headers": 1000}
 FAILURES = (aiohttp.ClientError, TimeoutError, OSError)
 
 _OF_ONE_CONNECTION = {"connection", "keep-alive", "proxy-connection", "trailer", "transfer-encoding", "upgrade"}
+_CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f\x7f]*)", re.ASCII)
 
 
@@ -79,6 +80,8 @@ class Target:
             timeout=aiohttp.ClientTimeout(),
             max_line_size=HEADER_LIMITS["max_line_size"],
             max_field_size=HEADER_LIMITS["max_field_size"],
+            max_headers=HEADER_LIMITS["max_headers"],
+            middlewares=[_write_once],
         )
 
     def explain(self, error: BaseException) -> str:
@@ -100,6 +103,16 @@ class Target:
         return f"{self.origin}: {cause}"
 
 
+async def _write_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """On these errors aiohttp would send a PUT or a DELETE again."""
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        if request.method in ("GET", "HEAD") or isinstance(error, aiohttp.ClientConnectorError):
+            raise
+        raise aiohttp.ClientPayloadError from error
+
+
 def decoded(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
     """In their order and spelling."""
     return [(_text(name), _text(value)) for name, value in raw]
@@ -113,9 +126,13 @@ def note_answer(call: Call, response: aiohttp.ClientResponse) -> None:
 def _text(raw: bytes) -> str:
     """aiohttp writes headers as UTF-8, and would drop any other byte."""
     try:
-        return raw.decode()
+        return sendable(raw.decode())
     except UnicodeDecodeError:
-        return raw.decode("latin-1")
+        return sendable(raw.decode("latin-1"))
+
+
+def sendable(header_value: str) -> str:
+    return _CONTROLS.sub(" ", header_value)
 
 
 def without(headers: Headers, names: Iterable[str]) -> Headers:
