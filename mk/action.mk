@@ -1,6 +1,6 @@
 # The Action's image, its workflows, and the stand-in for GitHub that its tests run against.
 ACTION_BUILD ?= build/action
-RECORDINGS ?= $(EXAMPLE)
+RECORDINGS ?= examples/bikeshare/recordings
 ACTIONLINT_VERSION := 1.7.12
 OPENAPI_VERSION := 24.0.0
 ACTIONLINT ?= $(or $(shell command -v actionlint),$(ACTION_BUILD)/tools/bin/actionlint)
