@@ -1,7 +1,10 @@
 import base64
 import io
+import zipfile
 import zlib
+from datetime import datetime
 
+import openpyxl
 import pypdf
 import pytest
 from decoding import decoded
@@ -98,3 +101,65 @@ def test_text_in_base64(encode):
 )
 def test_what_is_no_text_in_base64(value):
     assert base64_text.inside(value) is None
+
+
+def zipped(members, year=2026, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(made := io.BytesIO(), "w") as archive:
+        for name, content in members:
+            archive.writestr(zipfile.ZipInfo(name, (year, 1, 1, 0, 0, 0)), content, method)
+    return made.getvalue()
+
+
+def workbook(rows, year=2026):
+    book = openpyxl.Workbook()
+    book.active.title, book.properties.created = "Stock", datetime(year, 1, 1)
+    for row in rows:
+        book.active.append(row)
+    book.save(made := io.BytesIO())
+    return made.getvalue()
+
+
+def test_a_zip_is_its_members():
+    members = [("b.csv", CSV), ("a.json", '{"n":1}'), ("c/", ""), ("c/d.txt", "one\ntwo")]
+    files = [
+        {"name": "a.json", "content": {"n": 1}},
+        {"name": "b.csv", "content": TABLE},
+        {"name": "c/d.txt", "content": "one\ntwo"},
+    ]
+    assert decoded(zipped(members)) == decoded(zipped(members[::-1], 2027, zipfile.ZIP_STORED)) == {"files": files}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        zipped([("a", "tea")])[:-9],
+        zipped([("a", "tea")], method=zipfile.ZIP_STORED).replace(b"tea", b"tee"),
+        zipped([("a", "tea")], method=zipfile.ZIP_BZIP2),
+        zipped([("xl/workbook.xml", "<")]),
+    ],
+)
+def test_a_zip_that_does_not_open_is_compared_by_its_bytes(data):
+    assert type(decoded(data, "application/zip")) is Binary
+
+
+def test_a_spreadsheet_is_its_rows():
+    rows = [["tea", "left", "due", "worth"], ["Assam", 17, datetime(2026, 5, 12), "=B2*2"], [], ["Sencha", None, True]]
+    named = [
+        {"tea": "Assam", "left": 17, "due": "2026-05-12T00:00:00", "worth": "=B2*2"},
+        {"tea": "Sencha", "left": "", "due": True, "worth": ""},
+    ]
+    sheets = [{"name": "Stock", "columns": rows[0], "rows": named}]
+    assert decoded(workbook(rows)) == decoded(workbook(rows, 2027)) == {"sheets": sheets}
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (lambda: zipped([("a", bytes(2 << 20))]), "body_mb"),
+        (lambda: workbook([{"XFD": 1}] * 9), "body_mb"),
+        (lambda: zipped([("a", "")]) + b"PK\1\2" * 100_001, "members"),
+    ],
+)
+def test_an_archive_past_a_limit_is_refused(make, limit):
+    with pytest.raises(FlagdiffError, match=rf"a\.har: .* limits\.{limit}"):
+        decoded(make(), body_mb=1)

@@ -88,6 +88,7 @@ def targets():
         as_body("text/x-component", FLIGHT),
         as_body("text/csv", b'sep=;\r\nStock\r\ntea;n\r\n"a;""b";1\r\nc;2;3\r\n'),
         as_body("application/pdf", PDF),
+        as_body("application/zip", zipped({"a.json": tea, "b.csv": "c,d\n1,2"}, 0)),
         as_body("application/json", tea),
         as_body("application/x-ndjson", tea + b"\n" + tea),
         as_body("text/event-stream", b"event: a\nid: 1\ndata: %s\n\n" % tea),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from flagdiff.bodies import binary, components, forms, json_text, markup, messages, pages, pdf, tables
+from flagdiff.bodies import archives, binary, components, forms, json_text, markup, messages, pages, pdf, tables
 from flagdiff.bodies.compression import TooLarge, decompress
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
@@ -59,6 +59,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _XML_CHARSET = re.compile(rb"""<\?xml[^>]{0,80}encoding=["']([\w-]+)""")
 _FILE_NAME = re.compile(r"\.[ct]sv\b", re.IGNORECASE)
 _TEXTUAL = re.compile(r"text/|.*(json|xml|form-urlencoded|[ct]sv|ms-excel)")
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PLAIN_JSON = {"application/json", "application/json; charset=utf-8"}
 _UPLOADS = (pdf.MAGIC, b"PK\x03\x04")  # a request's stay digests, so that no report or capture quotes them
@@ -69,7 +70,7 @@ class Decoder:
     """Reads bodies within limits, and gRPC messages with an optional descriptor set."""
 
     def __init__(self, limits: Limits, descriptors: bytes = b"") -> None:
-        self._most = limits.body_mb << 20
+        self._limits, self._most = limits, limits.body_mb << 20
         self._descriptors = descriptors
 
     def response(self, exchange: Exchange) -> Any:
@@ -107,14 +108,18 @@ class Decoder:
             return self._file(data, content_type, name, "utf-8" if response and exchange.transcoded else None)
         except ValueError as error:
             return Unreadable(str(error), ""), False
+        except archives.TooMany:
+            what = f"a body holds more than {self._limits.members} files"
+            raise FlagdiffError(f"{exchange.source}: {what}; if that is expected, raise limits.members") from None
         except TooLarge:
             what = f"a body decompresses to more than {self._most >> 20} MB"
             raise FlagdiffError(f"{exchange.source}: {what}; if that is expected, raise limits.body_mb") from None
 
     def _file(self, data: bytes, content_type: str, name: str = "", charset: str | None = None) -> _Body:
-        if data.startswith(pdf.MAGIC):
+        if data.startswith((pdf.MAGIC, *_ZIP)):
             try:
-                return _Body(pdf.read(data, self._most))
+                is_zip = data.startswith(_ZIP)
+                return _Body(archives.read(data, self._limits, self._member) if is_zip else pdf.read(data, self._most))
             except ValueError:
                 return _Body(binary.digest(data))
         label = content_type.partition(";")[0].lower() + (" .csv" if _FILE_NAME.search(name) else "")
@@ -125,6 +130,18 @@ class Decoder:
         except (ValueError, LookupError):
             return _Body(binary.digest(data))
         return _Body(binary.digest(data)) if "\x00" in text else _read(text, label)
+
+    def _member(self, data: bytes, name: str) -> Any:
+        if data.startswith(_ZIP):
+            return binary.digest(data)
+        value = self._file(data, "", name).value
+        return (
+            "".join(value.lines)
+            if isinstance(value, Text)
+            else binary.digest(data)
+            if type(value) is Unreadable
+            else value
+        )
 
     def _part(self, data: bytes, content_type: str) -> Any:
         value = self._file(data, content_type).value

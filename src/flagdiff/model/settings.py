@@ -108,10 +108,10 @@ class Settings(Table, frozen=True):
     version: Annotated[Literal[1], _doc("The version of this file's format.")] = 1
     tolerance: Annotated[Amount, _doc("Numbers that are not whole are equal within this, bounds included.")] = 0.005
     min_compared: Annotated[Share, _doc("The share of paired responses whose bodies must have been compared.")] = 0.8
-    headers: Annotated[tuple[str, ...], _doc("Response headers to compare, beside the media type and Location.")] = ()
+    headers: Annotated[tuple[str, ...], _doc("Response headers to compare, even if they would be left out.")] = ()
     paths: Annotated[tuple[str, ...], _doc("Path patterns of your own, such as /users/{name}.")] = ()
     mask: Annotated[tuple[str, ...], _doc("More keys, headers and query parameters to mask in every output.")] = ()
-    page_assets: Annotated[bool, _doc("Also compare documents, scripts, styles, images and fonts.")] = False
+    page_assets: Annotated[bool, _doc("Also compare scripts, styles, images and fonts.")] = False
     descriptor_set: Annotated[str, _doc("A protobuf descriptor set, to name the fields of gRPC messages.")] = ""
     blocking: Annotated[dict[str, bool], _doc("Whether each kind of finding can fail the gate.")] = field(
         default_factory=dict
@@ -122,6 +122,11 @@ class Settings(Table, frozen=True):
     limits: Limits = Limits()
     exclude: tuple[Exclude, ...] = ()
     rule: tuple[Rule, ...] = ()
+    pages: Annotated[bool, _doc("Compare the content of page loads, and not only their status.")] = True
+    sockets: Annotated[bool, _doc("Compare the messages that WebSockets received.")] = True
+    all_headers: Annotated[
+        bool, _doc("Compare every header that a caller can see; else the media type, Location and `headers`.")
+    ] = True
 
     @property
     def compared_headers(self) -> tuple[str, ...]:

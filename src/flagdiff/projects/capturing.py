@@ -92,5 +92,5 @@ def _windows(store: Store, part: Part, exchanges: list[Exchange]) -> list[list[i
 
 def _marked(exchange: Exchange, assets: bool) -> Exchange:
     """A body that was not read must not pass for an empty one, should the settings ask for it later."""
-    unread = not assets and exchange.role in ("document", "asset")
+    unread = not assets and exchange.role == "asset"
     return replace(exchange, lost=capture.NO_ASSETS) if unread else exchange
