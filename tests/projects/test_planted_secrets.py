@@ -1,7 +1,9 @@
 """A made-up secret, planted at any place of any format, is in no output, baseline or export."""
 
 import base64
+import csv
 import html
+import io
 import json
 import re
 from random import Random
@@ -16,6 +18,7 @@ import flagdiff
 from flagdiff.pipeline import api, recorded
 from flagdiff.pipeline.sources import Source
 from flagdiff.projects.home import Projects
+from flagdiff.projects.scrubbing import UNREACHABLE
 from flagdiff.shapes.secret_looks import is_card
 from flagdiff.storage.reports import to_json
 
@@ -29,7 +32,7 @@ def token(chance):
 
 def password(chance):
     word = "".join(chance.choice("bdfgkmprvz") + chance.choice("aeiou") for _ in range(4))
-    return chance.choice([word, f"${word}-48", f"my {word} 7", f"{word}&<é>@1", token(chance)])
+    return chance.choice([word, f"${word}-48", f"my {word} 7", f'{word}&<é>"@1', token(chance)])
 
 
 def card(chance):
@@ -55,6 +58,11 @@ def multipart(keys, value):
     return f'--x\r\nContent-Disposition: form-data; name="{bracketed(keys)}"\r\n\r\n{value}\r\n--x--\r\n'
 
 
+def table(keys, value):
+    csv.writer(text := io.StringIO()).writerows([["user", bracketed(keys), "n"], ["ann", value, 1]])
+    return text.getvalue()
+
+
 # A media type, and the text of a body that holds a value under these keys.
 FORMATS = {
     "json": ("application/json", lambda keys, value: json.dumps({"a": [nested(keys, value)]})),
@@ -66,6 +74,13 @@ FORMATS = {
     "multipart": ("multipart/form-data; boundary=x", multipart),
     "xml": ("application/xml", lambda keys, value: element(["r", *keys], value)),
     "page": ("text/html", lambda keys, value: f'<form><input value="{html.escape(value)}" name="{bracketed(keys)}">'),
+    "csv": ("text/csv", table),
+    "table": ("text/html", lambda keys, value: f"<table><tr><th>{bracketed(keys)}<tr><td>{html.escape(value)}</table>"),
+    "script": (
+        "text/html",
+        lambda keys, value: f"<html><script>window.state = {json.dumps(nested(keys, value))}</script>",
+    ),
+    "socket": ("", lambda keys, value: json.dumps(nested(keys, value))),
     "settings": ("text/plain", lambda keys, value: f"a=1\n{bracketed(keys)}={value}\nb=2\n"),
     "link": ("application/json", lambda keys, value: json.dumps({"a": f"/b?{urlencode({bracketed(keys): value})}"})),
 }
@@ -129,9 +144,17 @@ def assert_nowhere(folder, secrets, off, on):
     assert [place for place, text in outputs(folder, off, on).items() if any(word in text for word in words)] == []
 
 
+def socket(where, text, number):
+    frames = (("send" if where == "request" else "receive", text), ("receive", json.dumps({"n": number})))
+    messages = [{"type": way, "time": 1.7e9, "opcode": 1, "data": data} for way, data in frames]
+    return call("GET ws://localhost/live", status=101, entry={"_webSocketMessages": messages})
+
+
 def plant(chance, where, form, keys, values):
     """Two runs that differ, with the first value in one and the second in the other."""
     media, write = FORMATS[form]
+    if form == "socket":
+        return [[socket(where, write(keys, value), n)] for n, value in enumerate(values)]
     if where == "request":
         headers = {"Content-Type": media}
         return [
@@ -174,3 +197,16 @@ def test_a_token_under_no_name_that_an_error_repeats(tmp_path, place, seed):
     secret = token(Random(f"{place} {seed}"))
     off, on = ([call("POST /a", body) | REQUESTS[place](secret)] for body in ({}, {"error": f"who is {secret}?"}))
     assert_nowhere(tmp_path, [secret], off, on)
+
+
+def test_a_password_input_of_any_name(tmp_path):
+    secrets = [password(Random(seed)) for seed in range(2)]
+    pages = (f'<form><input name="f7" value="{html.escape(secret)}" type="password"></form>' for secret in secrets)
+    assert_nowhere(tmp_path, secrets, *([call(body=page, media="text/html")] for page in pages))
+
+
+def test_a_known_token_in_a_body_that_does_not_spell_it_is_not_captured(tmp_path):
+    secret = token(Random(0))
+    packed = call(body=f"called with {secret}".encode("utf-16"), media="text/plain", send_headers={"X-Key": secret})
+    run = Projects(tmp_path).create("p").capture(write_har(tmp_path / "off.har", [packed]))
+    assert UNREACHABLE in everything_in(run.path.read_bytes())

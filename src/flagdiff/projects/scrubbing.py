@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from flagdiff.bodies.compression import decompress
 from flagdiff.comparison.options import Options
 from flagdiff.model.exchange import Exchange
-from flagdiff.model.values import EMPTY, Binary, Text, Unreadable, leaves
+from flagdiff.model.values import Binary, leaves
 from flagdiff.projects.stand_ins import StandIns
 from flagdiff.shapes import ids, spellings, times
 from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect
@@ -29,6 +29,7 @@ UNREACHABLE = "it holds a credential that the capture could not replace"
 _CODE = re.compile(r"[0-9]{6,8}")
 _WORD = re.compile(r"[A-Za-z]{6,11}")
 _WORDS = re.compile(r"[A-Za-z _.:/-]*|[0-9.]*")
+_NO_TEXT = re.compile("[\0\udc80-\udcff]|^%PDF")
 _CURSOR = re.compile(r"page|next|prev|continu|cursor|sync", re.IGNORECASE)
 
 
@@ -136,14 +137,8 @@ class Scrubber:
         return self._decoder.response(exchange) if response else self._decoder.request(exchange)
 
     def _columns(self, exchange: Exchange, *, response: bool) -> Columns:
-        """Markup is also read as text, since a capture keeps the comments and scripts that its tree leaves out."""
-        value, body = self._decoded(exchange, response=response), exchange.body if response else exchange.request_body
-        standing = ROOT if response else SENT
-        if type(value) in (Unreadable, Text):
-            value = EMPTY if b"\0" not in body else value
-        elif not body.lstrip().startswith(b"<"):
-            return self._finder.columns(value, standing)
-        return self._finder.columns([value, body.decode(errors="replace")], standing)
+        body, standing = (exchange.body, ROOT) if response else (exchange.request_body, SENT)
+        return self._finder.body(self._decoded(exchange, response=response), body, standing)
 
     def _body(self, exchange: Exchange, body: bytes, found: list[Credential], *, response: bool) -> bytes | None:
         """None where a credential is in it, in a form that cannot be replaced."""
@@ -151,7 +146,8 @@ class Scrubber:
         if not (headers.get("content-type", "").startswith("application/grpc") and body[:1] not in b"{["):
             text, missed = self._text(body.decode(errors="surrogateescape"), found)
             body = text.encode(errors="surrogateescape")
-            return None if missed or (b"\0" in body and self._holds_any(exchange, response=response)) else body
+            is_text = not _NO_TEXT.search(text)
+            return None if missed or not (is_text or self._is_clean(exchange, body, response=response)) else body
         named = {one.value for one in found}  # protobuf: a string's length is written before it, and must stay
         for _, old in leaves(self._decoded(exchange, response=response)):
             if type(old) is str and (new := self._text(old, [Credential("", old)] * (old in named))[0]) != old:
@@ -161,11 +157,15 @@ class Scrubber:
                 body = body.replace(was, now)
         return body
 
-    def _holds_any(self, exchange: Exchange, *, response: bool) -> bool:
-        """Whether the run's credentials are in a body that does not spell its text, such as an archive or UTF-16."""
-        columns = self._finder.columns(self._decoded(exchange, response=response))
-        text = "\n".join(str(value) for _, values in columns for value in values)
-        return self._text(text, ())[0] != text
+    def _is_clean(self, exchange: Exchange, body: bytes, *, response: bool) -> bool:
+        """Of a body that need not spell its text, such as an archive, a PDF or UTF-16."""
+        scrubbed = replace(exchange, body=body) if response else replace(exchange, request_body=body)
+        text = "\n".join(str(value) for _, values in self._columns(scrubbed, response=response) for value in values)
+        known = (*self._everywhere.candidates(text), *self._codes.candidates(text))
+        has_jwt = any(token.encode() not in body for token in re.findall(ids.JWT, text, re.ASCII))
+        return not has_jwt and not any(
+            self.stand_ins.of(one) != one and any(spellings.places(text, one)) for one in known
+        )
 
     def _text(self, text: str, found: Iterable[Credential]) -> tuple[str, bool]:
         """The text without these credentials or those of the whole run, and whether one of these was not in it."""

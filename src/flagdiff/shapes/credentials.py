@@ -89,7 +89,7 @@ class Finder:
 
     def in_text(self, text: str, standing: Standing = ROOT) -> Iterator[Credential]:
         for one in _credentials(text, self.spans(text, standing)):
-            yield one._replace(value=one.value.removeprefix("Bearer "))
+            yield one._replace(value=one.value.removeprefix("Bearer ")) if one.value.startswith("Bearer ") else one
 
     def in_value(self, value: Any, standing: Standing = ROOT) -> Iterator[Credential]:
         """In a decoded body."""
@@ -114,6 +114,14 @@ class Finder:
             waiting += [(self.names.below(standing, key), inner) for key, inner in below.items()]
             found += [(standing, list(dict.fromkeys(scalars)))] * bool(scalars)
         return found
+
+    def body(self, decoded: Any, data: bytes, standing: Standing = ROOT) -> Columns:
+        """Markup is also read as text: a page's tree leaves out comments, scripts and the types of its inputs."""
+        if type(decoded) is Unreadable and b"\0" not in data:
+            decoded = data.decode(errors="replace")
+        elif type(decoded) is dict and data[:200].lstrip().startswith(b"<"):
+            decoded = [decoded, data.decode(errors="replace")]
+        return self.columns(decoded, standing)
 
     def in_columns(self, columns: Columns) -> Iterator[Credential]:
         for standing, values in columns:
@@ -212,8 +220,12 @@ def _tokens(text: str) -> Iterator[str]:
 
 def _credentials(text: str, spans: Iterable[Span]) -> Iterator[Credential]:
     for start, end, name, _, doubtful in spans:
-        is_encoded = "%" in text[start:end] and text[start - 1 : start] == "="
-        yield Credential(name, unquote(text[start:end]) if is_encoded else text[start:end], doubtful)
+        value, before = text[start:end], text[start - 1 : start]
+        if before == "=":
+            value = unquote(value)
+        elif before and "&" in value and text.rfind("<", max(0, start - 2000), start) >= 0:
+            value = html.unescape(value)
+        yield Credential(name, value, doubtful)
 
 
 def _located(found: Iterable[Credential], text: str, at: int) -> Iterator[Span]:

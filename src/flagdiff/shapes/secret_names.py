@@ -32,7 +32,7 @@ _DESCRIBES = re.compile(
     r"\b(type|kind|name|label|title|description|version|status|state|scopes?|roles?|method|provider|algorithm|alg|format"
     r"|email|user|username|login|identity|owner|issuer|iss|aud|host|port|region|domain|path|ur[il]|endpoint"
     r"|message|error|reason|hint|placeholder|policy|policies|required|enabled|length|count|strength"
-    r"|at|on|time|date|ttl|age|in|exp|iat|expir\w+|duration|created|updated|changed)$"
+    r"|at|on|time|date|ttl|age|in|exp|iat|expir\w+|duration|created|updated|changed|same ?site|priority)$"
 )
 _BRACKETS = re.compile(r"[][]+")
 

@@ -12,6 +12,8 @@ from flagdiff.shapes.secret_names import ROOT, Level, Names, Standing
 
 SECRET_IN_URLS = {"key", "code"}
 
+_LONG = 200  # characters
+
 # A name and what follows it, as they read backwards. A search is far quicker when it starts at the rare character.
 _NAME_BACKWARDS = re.compile(r"""[:=] ?(?:["']\\{0,3})?([\w.%\[\]-]{1,80}[A-Za-z_])(?![\w$])""")
 _GAP = re.compile(r"(?<==)>[ \t]*|[ \t]+")
@@ -19,12 +21,17 @@ _QUOTED = re.compile(r"""(\\{0,3}["'])((?:(?!\1)(?:\\.|[^\n]))*+)""")
 _LIST = re.compile(r"""\[\s*\\?["'][^\]]{0,4000}""")
 _ITEM = re.compile(r"""["']([^"'\\]+)\\?["']\s*(?:,|$)""")
 _BARE = re.compile(r"""(?:Bearer |Basic |Token )?((?:[^\s&;,<>"'(){}\[\]]|[()\[\]](?=\w)|;(?=\w++(?!=)))++)""")
+_LINE = re.compile(r"([^\r\n]+)")
 _IN_A_URL = re.compile(r"""([^\s&#<>"]*[^\s&#<>"'\\),])""")
 _TO_THE_END = re.compile(
     r"""(?:Bearer |Basic |Token )?((?:(?![&;,] ?[\w ]{1,30}[=:]| [\w.-]{1,30}=|</|;?\s*$)[^\r\n])+)""", re.MULTILINE
 )
 _STARTS_A_SETTING = re.compile(r"(?:^|[\n;])[ \t]*(?:export |- )?\Z")
-_NO_VALUE = re.compile(r"(?:null|true|false|None|undefined|\$\{\w+\}?|[({\[].*)\Z")
+_LETTERS_AND_DIGITS = re.compile(r"(?=[0-9]*[A-Za-z])[A-Za-z0-9]{20,}")
+# A literal, a placeholder, an object or a script's call.
+_NO_VALUE = re.compile(
+    r"""(?:null|true|false|None|undefined)(?![^\s,;&}\])])|\$\{|(?<!=)[{\[]|[A-Za-z.]{1,40}\([)"']"""
+)
 _STARTS_A_SENTENCE = re.compile(r"(?:[A-Z]?[a-z']+ ){0,6}[A-Z]?[a-z']+(?![^\s.,:;\"<])")
 
 _TAG = re.compile(r"<([A-Za-z][\w:.-]*+)([^<>]*+)>(?:<!\[CDATA\[((?:[^\]<]|\](?!\]>)|<(?!!))*+)|([^<]*+))")
@@ -56,6 +63,8 @@ def under(standing: Standing, text: str, start: int = 0) -> list[Span]:
     level, key = standing.level, standing.key
     if not (text and level):
         return []
+    if level > Level.DOUBTFUL and _LETTERS_AND_DIGITS.fullmatch(text):  # most credentials; it can be nothing else
+        return [Span(start, start + len(text), key)]
     if level is Level.ASKED or (level is Level.SECRET and standing.is_sent and not _is_a_row_number(key, text)):
         return [Span(start, start + len(text), key)]
     if looks.is_address(text):
@@ -98,17 +107,19 @@ def _named(text: str, names: Names) -> Iterator[Span]:
         name, at = standing.key, gap.end() if (gap := _GAP.match(text, at)) else at
         in_url = start > 0 and text[start - 1] in "?&#" and text[at - 1] == "="
         if listed := _LIST.match(text, at):
+            done = listed.end()
             for item in _ITEM.finditer(listed[0]):
                 yield from under(standing, item[1], at + item.start(1))
         elif value := _value(text, start, at, in_url=in_url):
             plain, start = value[value.re.groups], value.start(value.re.groups)
             if in_url and name in SECRET_IN_URLS and standing.level is Level.DOUBTFUL:
-                yield Span(start, value.end(), name, doubtful=True)
-            elif some := under(standing, plain, start):
-                done = value.end()
-                yield from some
+                some = [Span(start, value.end(), name, doubtful=True)]
             elif standing.level is Level.DOUBTFUL and looks.is_token(unquote(plain)):
-                yield Span(start, value.end(), name)
+                some = [Span(start, value.end(), name)]
+            else:
+                some = under(standing, plain, start)
+            done = value.end() if some or len(plain) > _LONG else done  # a short value may hold another name
+            yield from some
 
 
 def _value(text: str, name: int, at: int, *, in_url: bool) -> re.Match[str] | None:
@@ -120,9 +131,11 @@ def _value(text: str, name: int, at: int, *, in_url: bool) -> re.Match[str] | No
     ahead = text[at : at + 80]
     if (words := _STARTS_A_SENTENCE.match(ahead)) and looks.is_complaint(words[0]) and text[at - 1] != "=":
         return None
-    bare = _BARE.match(text, at)
-    if _NO_VALUE.match(bare[1] if bare else ahead[:1]) or ahead.startswith("${"):
+    if text[name:at].lower().endswith("cookie: "):
+        return _LINE.match(text, at)
+    if _NO_VALUE.match(text, at):
         return None
+    bare = _BARE.match(text, at)
     if bare and bare[1][0] == "$" and f"{bare[1]}:" in text[max(0, at - 2000) : at]:  # a GraphQL variable
         return None
     is_setting = _STARTS_A_SETTING.search(text, max(0, name - 20), name)
@@ -155,6 +168,8 @@ def _in_markup(text: str, names: Names) -> Iterator[Span]:
             standing = max(standing, named, key=lambda one: (one.level, one.key))
         if not standing.level:
             continue
+        if own := attributes.get("name"):  # which is its key in a page's tree
+            standing = standing._replace(key=own[own.lastindex or 0])
         if given := attributes.get("value") or attributes.get("content"):
             group = given.lastindex or 0
             yield from under(standing, given[group], tag.start(2) + given.start(group))

@@ -1,4 +1,4 @@
-"""Finds and replaces a value in recorded text, however JSON, a URL or XML spelled it there."""
+"""Finds and replaces a value in recorded text, however JSON, a URL, XML or CSV spelled it there."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in ra
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]")
 _AS_IT_IS = re.compile(r"[A-Za-z0-9_.-]+")
-_MAY_BE_RESPELLED = re.compile(r"[%\\&+]")
+_MAY_BE_RESPELLED = re.compile(r'[%\\&+"]')
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos"}
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
 _START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt])|(?<=\\u[0-9A-Fa-f]{4}))"
@@ -46,7 +46,10 @@ def words_of(text: str) -> set[str]:
 
 
 def longest_word(value: str) -> str:
-    return max(_PIECE.findall(value), key=len, default="")
+    """Not a JWT's header, which all tokens of one server share."""
+    if value.isascii() and value.isalnum():
+        return value
+    return max(_PIECE.findall(value), key=lambda word: (not word.startswith("eyJ"), len(word)), default="")
 
 
 def anywhere(text: str, value: str, stand_in: str) -> tuple[str, int]:
@@ -54,7 +57,7 @@ def anywhere(text: str, value: str, stand_in: str) -> tuple[str, int]:
     start, end = ("", "") if ids.looks_generated(value) and len(value) >= 12 else (_START, _END)
     if value.isdecimal():  # nor within a longer number
         start, end = _START + r"(?<![0-9]\.)", _END + r"(?!\.[0-9])"
-    if not start and all(map(_NEVER_ESCAPED.match, value)):
+    if not start and _AS_IT_IS.fullmatch(value):
         return text.replace(value, stand_in), text.count(value)
     return _replace(text, start, value, end, stand_in)
 
@@ -65,7 +68,9 @@ def under(name: str, text: str, value: str, stand_in: str) -> tuple[str, int]:
         replaced, count = _replace(text, key[0] + _AFTER_A_KEY, value, _END, stand_in)
         if count:
             return replaced, count
-    return _replace(text, r"""(?:^|["'>=:/\n ,;\t\[])""", value, r"""(?=$|["'<&;@,}\]\r\n\t\\])(?!"\s*:)""", stand_in)
+    return _replace(
+        text, r"""(?:^|["'>=:/\n ,;|\t\[\x1e])""", value, r"""(?=$|["'<&;@,}\]|\r\n\t\x1e\\])(?!"\s*:)""", stand_in
+    )
 
 
 def _replace(text: str, before: str, value: str, after: str, stand_in: str) -> tuple[str, int]:
@@ -92,6 +97,7 @@ def _spellings(char: str) -> str:
         f"&(?:#0*{ord(char)}|#x0*{ord(char):x}|{_ENTITIES.get(char, '(?!)')});",
         *([rf"\\{{1,4}}{_SHORT_ESCAPES[char]}"] if char in _SHORT_ESCAPES else []),
         *([r"\+"] if char == " " else []),
+        *(['""'] if char == '"' else []),
     ]
     escaped = r"\\{0,3}" if char in "\"'/\\" else ""
     return f"((?i:{'|'.join(ways)})|{escaped}{re.escape(char)})"
@@ -125,5 +131,5 @@ class Index:
             long = [word for word in words if len(word) > _ENDS]
             words.update([word[:_ENDS] for word in long], [word[-_ENDS:] for word in long])
             for end in filter(self._by_end.__contains__, words):
-                found |= self._by_end[end]
+                found.update(value for value in self._by_end[end] if self._words[value] in text)
         return sorted(found, key=lambda value: (-len(value), value))

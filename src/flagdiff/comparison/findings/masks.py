@@ -27,7 +27,7 @@ class Masks:
         for call in chain(self._unread, calls):
             if call not in self._read:
                 self._read.add(call)
-                sent = self._unseen(self._finder.columns(call.sent, SENT))
+                sent = self._unseen(self._finder.body(call.sent, call.exchange.request_body, SENT))
                 self._add(self._finder.in_columns(sent))
                 self._learn(call)
                 suspects.update(self._finder.suspects(call.exchange.url, call.exchange.request_headers, sent))
@@ -45,7 +45,7 @@ class Masks:
             for header in headers.items():
                 if self._is_new(headers is exchange.headers, header):
                     self._add(find(*header))
-        response = finder.columns(call.response()) if not exchange.body or self._is_new(exchange.body) else []
+        response = finder.body(call.response(), exchange.body) if self._is_new(exchange.body) else []
         self._add(finder.in_columns(self._unseen(response)))
         self._known.vouched.learn(exchange, response)
 
