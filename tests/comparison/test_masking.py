@@ -50,6 +50,7 @@ def everything(report, folder):
         call(body=f'<input name="csrf_token" value="{SECRET}">', media="text/html"),
         call(body=f'{{"password":"{SECRET}","cut', media="application/json"),
         call(body={"v": 1}, headers={"Location": f"/cb?code={SECRET}"}),
+        call(body={"v": 1}, headers={"Location": "/reset/Zq8vN3xKp7QuartzLm2Wd9"}),
         call(body={"v": 1}, headers={"Set-Cookie": f"sid={SECRET}; Path=/"}),
     ],
 )

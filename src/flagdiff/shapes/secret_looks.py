@@ -58,6 +58,7 @@ _BASE64 = re.compile(r"(?!/)[A-Za-z0-9+/]{24,}=*")
 _OPAQUE = re.compile(r"(?!/)[\w+/=~.$:|-]{16,}", re.ASCII)
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,3}$")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
+_PLAIN_PIECE = re.compile(r"[0-9]+|[a-z]{1,5}")
 _COMPLAINT = re.compile(
     r"\b(?:must|should|can(?:not|'t)|(?:does|did|is|may|has|was) ?(?:not|n't)|required|invalid|incorrect|missing"
     r"|expired|too (?:short|long|weak|common|similar)|at (?:least|most)|blank|mismatch"
@@ -108,7 +109,7 @@ def is_token(text: str) -> bool:
         return False
     if ids.sort_of(text):
         return True
-    pieces = [piece for piece in _PIECE.findall(text[:200]) if not piece.isdecimal() and odds(piece) > 0]
+    pieces = [piece for piece in _PIECE.findall(text[:200]) if not _PLAIN_PIECE.fullmatch(piece) and odds(piece) > 0]
     return sum(map(len, pieces)) >= min(15, 0.75 * len(text)) and sum(map(odds, pieces)) >= 7
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import unquote
 
 from flagdiff.shapes import secret_looks as looks
@@ -40,9 +41,9 @@ _IS_NAMED = re.compile(r"\s(?:name|key|type)\s*=", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 _LABELS = {"a", "button", "label", "option", "select", "form"}  # of HTML; their text is not their value
 
-_URL = re.compile(
-    r"""://(?:([^\s/?#@:"'<>]*+)(?::[^\s/?#@"'<>]*+)?@)?([^\s?#"'<>]*+)(?:\?[^\s#"'<>]*+)?(#[\w-]++(?!=))?"""
-)
+_AFTER_THE_USER = r"""([^\s?#"'<>]*+)(?:\?[^\s#"'<>]*+)?(#[\w-]++(?!=))?"""
+_URL = re.compile(r"""://(?:([^\s/?#@:"'<>]*+)(?::[^\s/?#@"'<>]*+)?@)?""" + _AFTER_THE_USER)
+_PATH = re.compile(r"""/(?<![^\n"']/)()""" + _AFTER_THE_USER)
 _OPENS_SOMETHING = re.compile(r"hook|reset|invit|verif|confirm|activat|magic|token|secret|password")
 
 
@@ -52,7 +53,7 @@ def spans(text: str, names: Names) -> Iterator[Span]:
         yield from looks.spans(text)
     if "=" in text or ":" in text:
         yield from _named(text, names)
-    if "://" in text:
+    if "/" in text:
         yield from _in_addresses(text)
     if "<" in text:
         yield from _in_markup(text, names)
@@ -144,8 +145,8 @@ def _value(text: str, name: int, at: int, *, in_url: bool) -> re.Match[str] | No
 
 def _in_addresses(text: str) -> Iterator[Span]:
     """A token before the host, as the fragment, or in the path of a webhook or an emailed link."""
-    for url in _URL.finditer(text):
-        opens = _OPENS_SOMETHING.search(url[2].lower()) if len(url[2]) > 24 else None
+    for url in chain(_URL.finditer(text), _PATH.finditer(text)):
+        opens = _OPENS_SOMETHING.search(url[2].lower()) if len(url[2]) > 20 else None
         if not (opens or url[1] or url[3]):
             continue
         for group, skip in ((1, 0), (3, 0), *([(2, max(opens.end(), url[2].find("/")))] if opens else [])):

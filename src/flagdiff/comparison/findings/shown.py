@@ -15,6 +15,7 @@ from flagdiff.shapes.secrets import MASKED, Mask
 _MOST_CHARS, _LEAD = 240, 40
 _MARGIN = 5000  # characters that are masked on either side of what is shown, so that no credential is cut in two
 _MOST_ENTRIES, _MOST_DEPTH = 12, 3
+_COOKIES = (Step.HEADER, "set-cookie")
 _SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
 
 
@@ -29,6 +30,8 @@ def path(text: str, names: tuple[str, ...]) -> str:
 
 def is_secret(steps: Steps, mask: Mask, *values: Any) -> bool:
     """By its own key or one above it; with values, only if one of them is masked there."""
+    if steps[:2] == _COOKIES and steps[2:]:  # an attribute
+        return False
     if not values:
         return mask.hides(steps)
     return any(mask.value(plain(value), steps=steps) != mask.value(plain(value)) for value in values)
@@ -36,7 +39,7 @@ def is_secret(steps: Steps, mask: Mask, *values: Any) -> bool:
 
 def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
     """Long texts are cut around the place where they first differ."""
-    if steps == (Step.HEADER, "set-cookie"):
+    if steps[:2] == _COOKIES:
         x, y = (_SET_COOKIE.sub(rf"\1={MASKED}", side) if type(side) is str else side for side in (x, y))
         steps = ()
     if type(x) is type(y) is str and min(len(x), len(y)) > _MARGIN and x != y:
