@@ -33,7 +33,7 @@ class Answer:
 
 @dataclass
 class Bug:
-    """`edit(value, answer)` gives the field its new value. In an XML body, it gets the whole text."""
+    """`edit(value, answer)` gives the field its new value. In XML and HTML, it gets the whole text."""
 
     change: str
     routes: str  # "GET /a/{id}, POST /b"
@@ -42,13 +42,14 @@ class Bug:
     test: str = ""  # a part of the name of each test in which it shows
     kind: str = ""
     also: tuple = ()  # "GET /a field": where a value shows that the changed one should equal
+    shows: str = ""  # text that a finding must quote, where no field can be named; `field` then only guides `edit`
     planted: int = 0
 
     @property
     def truth(self):
-        places = [[*route.split(), self.field] for route in self.routes.split(", ")]
+        places = [[*route.split(), "*" if self.shows else self.field] for route in self.routes.split(", ")]
         places += [place.split() for place in self.also]
-        truth = {"change": self.change, "at": places, "test": self.test, "kind": self.kind}
+        truth = {"change": self.change, "at": places, "test": self.test, "kind": self.kind, "shows": self.shows}
         return {key: value for key, value in truth.items() if value}
 
     def plant(self, answer):
@@ -56,13 +57,13 @@ class Bug:
         routes = [re.escape(one).replace(r"\{id\}", "[^/]+") for one in self.routes.split(", ")]
         if self.test not in answer.test or not re.fullmatch("|".join(routes), route):
             return
-        before = answer.status, answer.headers.get("Location"), answer.text
+        before = answer.status, dict(answer.headers), answer.text
         if self.field == ":status":
             answer.status = self.edit(answer.status, answer)
-        elif self.field == ":header.location":
-            if "Location" in answer.headers:
-                answer.headers["Location"] = self.edit(answer.headers["Location"], answer)
-        elif "xml" in answer.headers.get("Content-Type", ""):
+        elif (header := self.field.removeprefix(":header.")) != self.field:
+            for name in [name for name in answer.headers if name.lower() == header]:
+                answer.headers[name] = self.edit(answer.headers[name], answer)
+        elif re.search("xml|html", answer.headers.get("Content-Type", "")):
             answer.text = self.edit(answer.text, answer)
         elif not isinstance(body := answer.body, str):
             steps = re.findall(r'\[\]|(?<=\[")[^"]+|[^."\[\]]+', self.field.removeprefix(":body"))
@@ -70,7 +71,7 @@ class Bug:
                 answer.text = json.dumps(json.loads(edited), ensure_ascii=False, separators=(",", ":"))
         if answer.text != before[2] and "Content-Length" in answer.headers:
             answer.headers["Content-Length"] = str(len(answer.text.encode()))
-        self.planted += before != (answer.status, answer.headers.get("Location"), answer.text)
+        self.planted += before != (answer.status, dict(answer.headers), answer.text)
 
     def _edited(self, value, steps, answer):
         if not steps:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from http import HTTPStatus
 
@@ -20,6 +21,17 @@ def poll(ask, done, every=0.25):
             return answer
         time.sleep(every)
     raise AssertionError(f"still {answer}")
+
+
+@contextmanager
+def runner(host, bugs):
+    """Gives a function that runs one test, and saves its recording in a folder."""
+
+    def run(test, folder):
+        test(api := Client(host.url, test.__name__, bugs))
+        api.save(folder)
+
+    yield run
 
 
 class Client:

@@ -6,13 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from client import Client
+import client
 from servers import HERE, Host
 
 ROUNDS = {
     "round1": ["mlflow", "etcd", "pouchdb"],
     "round2": ["parse", "node_red", "verdaccio"],
     "round3": ["nomad", "temporal", "radicale"],
+    "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
 
@@ -25,10 +26,10 @@ def record(suite, new, folder):
         bug.planted = 0
     with Host() as host:
         suite.serve(host, new)
+        run = host.enter_context(getattr(suite, "runner", client.runner)(host, bugs))
         for name, test in vars(suite).items():
             if name.startswith("test_"):
-                test(api := Client(host.url, name, bugs))
-                api.save(folder)
+                run(test, folder)
     if unused := [bug.change for bug in bugs if not bug.planted]:
         sys.exit(f"{folder}: these bugs changed nothing: {unused}")
 

@@ -19,8 +19,8 @@ def compare(folder, *runs):
 
 
 def same_route(one, other):
-    """A segment such as `{id}`, on either side, stands for any."""
-    one, other = one.split("/"), other.split("/")
+    """A segment such as `{id}`, on either side, stands for any. An operation after the path is set aside."""
+    one, other = (re.split("[ ?#]", path)[0].split("/") for path in (one, other))
     return len(one) == len(other) and all(
         a == b or re.search(r"\{.+\}", a + b) for a, b in zip(one, other, strict=True)
     )
