@@ -199,6 +199,14 @@ def test_a_token_under_no_name_that_an_error_repeats(tmp_path, place, seed):
     assert_nowhere(tmp_path, [secret], off, on)
 
 
+@pytest.mark.parametrize("lead", ["", "é", "ab"])
+def test_a_password_in_a_base64_file(tmp_path, lead):
+    files = [base64.b64encode(f"{lead}n={n}\npassword=quince pie\nand more\n".encode()).decode() for n in (1, 2)]
+    off, on = ([call(body=[{"file": file}, {"file": "a plain one"}])] for file in files)
+    encoded = files[0][(len(lead.encode()) + 15) // 3 * 4 :][:8]
+    assert_nowhere(tmp_path, ["quince", encoded], off, on)
+
+
 def test_a_password_input_of_any_name(tmp_path):
     secrets = [password(Random(seed)) for seed in range(2)]
     pages = (f'<form><input name="f7" value="{html.escape(secret)}" type="password"></form>' for secret in secrets)

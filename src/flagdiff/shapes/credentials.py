@@ -81,11 +81,23 @@ class Finder:
         found += secret_text.spans(text, self.names)
         if (inner := json_text.container(text)) is not ABSENT:
             found += _located(self.in_value(inner, standing), text, 0)
+        found += self._in_base64(text)
         for chunk in _CHUNK.finditer(text) if _ESCAPED.search(text) else ():
             if _ESCAPED.search(chunk[0]):
                 plain = html.unescape(unquote(unquote(chunk[0])))
                 found += _located(_credentials(plain, secret_text.spans(plain, self.names)), chunk[0], chunk.start())
         return found
+
+    def _in_base64(self, text: str) -> list[Span]:
+        """The characters that encode a credential, and a few around them, so that they are distinctive."""
+        if len(text) < 20 or len(text) % 4:
+            return []
+        try:
+            (data := base64.b64decode(text, validate=True)).decode()
+        except ValueError:
+            return []
+        found = secret_text.spans(data.decode("latin-1"), self.names)  # one character for each byte
+        return [Span(max(0, one.start // 3 * 4 - 8), min(len(text), one.end // 3 * 4 + 12)) for one in found]
 
     def in_text(self, text: str, standing: Standing = ROOT) -> Iterator[Credential]:
         for one in _credentials(text, self.spans(text, standing)):
@@ -140,6 +152,8 @@ class Finder:
             is_plain = not (standing.level or '":' in joined or _ESCAPED.search(joined))
             if len(batch) == 1 or not is_plain or any(secret_text.spans(joined, self.names)):
                 yield from batch
+            else:
+                yield from filter(self._in_base64, batch)
 
     def in_url(self, url: str) -> Iterator[Credential]:
         user, _, query, fragment = _URL.findall(url)[0]
