@@ -13,14 +13,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from flagdiff.comparison.lending import Ledger
+from flagdiff.comparison.noise.lent import Lent
+from flagdiff.comparison.study import Study
 from msgspec.structs import replace
 
 import flagdiff
 from flagdiff.comparison.findings.tally import Tally
-from flagdiff.comparison.lending import Ledger
-from flagdiff.comparison.noise.lent import Lent
 from flagdiff.comparison.options import Options
-from flagdiff.comparison.study import Study
 from flagdiff.model.exchange import Recording
 from flagdiff.model.settings import Settings
 from flagdiff.model.values import ABSENT, Place, leaves

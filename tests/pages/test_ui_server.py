@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import run
 
-from flagdiff.storage.reports import load_baseline
+from flagdiff.storage.baselines import load as load_baseline
 
 BIKES = "/api/projects/bikes"
 RUNS = {"runs": ["off", "on"]}

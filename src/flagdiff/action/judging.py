@@ -11,7 +11,7 @@ from flagdiff.action.downloads import Downloads
 from flagdiff.action.inputs import Inputs
 from flagdiff.action.subject import Subject
 from flagdiff.errors import FlagdiffError
-from flagdiff.gate import baseline as baselines
+from flagdiff.gate import accepting
 from flagdiff.gate.verdict import refuse, same_recordings
 from flagdiff.github import runner
 from flagdiff.github.api import Api
@@ -76,10 +76,8 @@ def _report(inputs: Inputs, downloads: Downloads, baseline: Baseline, settings: 
 
 
 def _with_earlier(baseline: Baseline, earlier: Report) -> Baseline:
-    """Where the file has an entry for a finding, its reason and its expiry stand."""
-    written = {entry.id for entry in baseline.accepted}
-    others = [finding for finding in earlier.findings if finding.id not in written]
-    return baselines.accept(baseline, others, "already on the default branch")
+    """Where the baseline has an entry for a change, its reason and its expiry stand."""
+    return accepting.of_a_report(earlier, library.today(), "already on the default branch", baseline)
 
 
 def _by_name(run: Run, downloads: Downloads) -> Run:

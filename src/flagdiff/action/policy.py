@@ -16,7 +16,7 @@ from flagdiff.github import repository
 from flagdiff.github.api import Api, GitHubError
 from flagdiff.model.baseline import Baseline
 from flagdiff.model.settings import Settings
-from flagdiff.storage import files, reports, settings
+from flagdiff.storage import baselines, files, settings
 
 Reader = Callable[[Path], bytes | None]
 
@@ -56,10 +56,10 @@ def load(api: Api, inputs: Inputs, subject: Subject, scratch: Path) -> Policies:
 
 def baseline_to_edit(inputs: Inputs) -> str:
     """The file that the comment's command names. Nothing can be accepted into an earlier report."""
-    path = in_repository(Path(inputs.baseline or reports.DEFAULT_BASELINE))
+    path = in_repository(Path(inputs.baseline or baselines.DEFAULT))
     with suppress(FlagdiffError):
-        if reports.is_report(path):
-            return str(reports.DEFAULT_BASELINE)
+        if baselines.is_report(path):
+            return str(baselines.DEFAULT)
     return path.as_posix()
 
 
@@ -96,8 +96,8 @@ def _read(reader: Reader, inputs: Inputs, where: str, scratch: Path, *, required
             raise FlagdiffError(f"{name}: there is no file {given}; check the path, and that the job checks out")
         return path, data
 
-    path, data = content("baseline", inputs.baseline, reports.DEFAULT_BASELINE)
-    baseline = Baseline() if data is None else reports.parse_baseline(data, f"{path}{where}")
+    path, data = content("baseline", inputs.baseline, baselines.DEFAULT)
+    baseline = Baseline() if data is None else baselines.parse(data, f"{path}{where}")
     path, data = content("config", inputs.config, settings.DEFAULT)
     found = Settings() if data is None else settings.parse(data, f"{path}{where}", path.parent)
     if found.descriptor_set:

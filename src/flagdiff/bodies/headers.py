@@ -10,6 +10,8 @@ from urllib.parse import unquote
 from flagdiff.bodies.keys import steady
 from flagdiff.model.exchange import Exchange
 
+VALIDATORS = ("etag", "last-modified")  # they follow the body, which is compared itself, and the deployment
+
 _NOT_THE_APPLICATIONS = re.compile(
     r"""
     # the transport's
@@ -22,7 +24,7 @@ _NOT_THE_APPLICATIONS = re.compile(
     | (.*-)?cache(-status|-hits?|-lookup)? | nel | report-to | reporting-endpoints | x-nextjs-(prerender|postponed)
     # one request's tracing and timing
     | .*(request|correlation|trace|span|transaction|apigw)-?id | trace(parent|state|response) | sentry-trace | baggage
-    | x-cloud-trace-context | server-timing
+    | x-cloud-trace-context | server-timing | (x-)?rate-?limit(-.*)?
     | (.*-)?(runtime|elapsed|took|(response|process(ing)?|execution)-?time(-ms)?)
     """,
     re.VERBOSE,
@@ -38,7 +40,7 @@ def of(exchange: Exchange, also: Collection[str] = ()) -> dict[str, Any]:
     """By lower-case name. Those in `also` are never left out. The values are shared: do not change them."""
     found = {}
     for name, value in exchange.headers.items():
-        if name in also and (name == "etag" or not _is_seen(name)):
+        if name in also and (name in VALIDATORS or not _is_seen(name)):
             found[name] = value
         elif _is_seen(name):
             if name == "link" and (origin := _ORIGIN.match(exchange.url)):
@@ -143,13 +145,13 @@ def _time(value: str) -> str:
 
 _GRAMMARS: dict[str, Callable[[str], Any]] = {
     "content-type": lambda value: value.partition(";")[0].strip().lower(),
-    "etag": lambda _: True,  # a digest of the body, which is compared itself
+    **dict.fromkeys(VALIDATORS, lambda _: True),
     "link": _links,
     "vary": _vary,
     "content-disposition": _disposition,
     "set-cookie": _cookies,
     **dict.fromkeys(("allow", "access-control-allow-methods"), _methods),
-    **dict.fromkeys(("expires", "last-modified", "sunset"), _time),
+    **dict.fromkeys(("expires", "sunset"), _time),
     **dict.fromkeys(("content-security-policy", "content-security-policy-report-only"), _policy),
     **dict.fromkeys(
         ("cache-control", "cdn-cache-control", "surrogate-control", "pragma", "strict-transport-security"), _directives

@@ -72,9 +72,9 @@ def publish(
 ) -> None:
     """`stored` is where the report already is. The baseline need not exist yet."""
     from flagdiff.render import formats
-    from flagdiff.storage.reports import DEFAULT_BASELINE, is_report
+    from flagdiff.storage.baselines import DEFAULT, is_report
 
-    baseline_path = str(baseline if baseline and not (baseline.exists() and is_report(baseline)) else DEFAULT_BASELINE)
+    baseline_path = str(baseline if baseline and not (baseline.exists() and is_report(baseline)) else DEFAULT)
     text = formats.format_report(
         report,
         form,

@@ -32,10 +32,10 @@ def compare(
 ) -> None:
     """Compare every pair of runs, and gate. Exit 0: pass. 1: a blocking finding. 2: no verdict."""
     from flagdiff.pipeline import api, workers
-    from flagdiff.storage import reports, settings
+    from flagdiff.storage import baselines, settings
 
     console.clear(out, baseline)
-    baseline = options.or_default(baseline, reports.DEFAULT_BASELINE)
+    baseline = options.or_default(baseline, baselines.DEFAULT)
     with console.Progress() as progress:
         report = api.compare(
             *runs,
@@ -55,47 +55,47 @@ def compare(
 
 def accept(
     report: Annotated[Path, Argument(metavar="REPORT", help="A report.json, or the folder that holds it.")],
-    ids: Annotated[list[str] | None, Argument(metavar="ID", help="Findings to accept. Default: all.")] = None,
-    baseline: Annotated[Path, Option(metavar="FILE", help="The baseline to write.")] = Path("flagdiff.baseline.json"),
-    reason: Annotated[str, Option(metavar="TEXT", help="Why the difference is intended.")] = "",
+    ids: Annotated[
+        list[str] | None, Argument(metavar="ID", help="Changes, or findings alone. Default: the new blocking changes.")
+    ] = None,
+    baseline: Annotated[Path, Option(metavar="PATH", help="The baseline to write.")] = Path("flagdiff.baseline.json"),
+    reason: Annotated[str, Option(metavar="TEXT", help="Why, for whoever reads the baseline next.")] = "",
+    as_: Annotated[
+        Literal["intended", "bug"], Option("--as", help="A bug is known, and still fails --fail-on bugs.")
+    ] = "intended",
     until: Annotated[
         datetime | None, Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The last day on which this holds.")
     ] = None,
     any_value: Annotated[bool, Option("--any-value", help="Accept the field whatever its values.")] = False,
-    any_test: Annotated[bool, Option("--any-test", help="Accept it in whichever test calls that path.")] = False,
-    prune: Annotated[
-        bool, Option("--prune", help="Also drop fixed entries. With no --reason, accept nothing.")
-    ] = False,
+    any_test: Annotated[bool, Option("--any-test", help="Accept a finding in whichever test calls its route.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Drop what is fixed; or, with ids, those entries.")] = False,
 ) -> None:
-    """Put a report's findings into the baseline."""
+    """Put a report's changes into the baseline."""
+    from flagdiff.gate.accepting import Terms
     from flagdiff.pipeline import api
     from flagdiff.render.escape import printable
-    from flagdiff.render.wording import count
+    from flagdiff.render.wording import absent, count
 
-    written, dropped = api.accept(
-        report,
-        ids or (),
-        baseline=baseline,
-        reason=reason,
-        until=until and until.date(),
-        any_value=any_value,
-        any_test=any_test,
-        prune=prune,
-    )
-    done = [f"accepted {count(written, 'finding')}"] * bool(reason) + [f"dropped {dropped} fixed"] * prune
-    console.emit(f"{printable(str(baseline))}: {', '.join(done)}\n")
+    terms = Terms(reason, api.today(), until and until.date(), as_, any_value, any_test)
+    chosen, dropped = api.edit_baseline(report, ids or (), baseline, terms, prune)
+    what = "finding" if chosen and all(choice.alone for choice in chosen) else "change"
+    done = [f"accepted {count(len(chosen), what)}{' as open bugs' * (as_ == 'bug')}"] * bool(reason)
+    done += [f"dropped {count(len(absent(dropped)), 'entry', 'entries')}"] * prune
+    lines = [f"{baseline}: {', '.join(done)}", *(f"  + {choice.id}  {choice.title}" for choice in chosen)]
+    lines += [f"  - {one.id}  {one.change or one.field or one.kind}" for one, *_ in absent(dropped)]
+    console.emit("".join(f"{printable(line)}\n" for line in lines))
 
 
 def merge(
     reports: Annotated[list[Path], Argument(metavar="REPORT", help="Each shard's report.json, or its folder.")],
     expect: Annotated[int | None, Option(min=1, metavar="N", help="How many shards there must be.")] = None,
     baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Apply this baseline in place of the shards' own.")
+        Path | None, Option(metavar="PATH", help="Apply this baseline in place of the shards' own.")
     ] = None,
     format: options.Format = "pretty",
     out: options.Out = None,
     fail_on: Annotated[
-        Literal["new", "any", "never"] | None,
+        Literal["new", "bugs", "any", "never"] | None,
         Option(help="Which blocking findings fail the gate. Default: as the shards had it."),
     ] = None,
 ) -> None:

@@ -9,15 +9,18 @@ Config = Annotated[Path | None, Option(metavar="FILE", help="Settings. Default: 
 Baseline = Annotated[
     Path | None,
     Option(
-        metavar="FILE",
-        help="Accepted findings, or an earlier JSON report. Default: flagdiff.baseline.json, where it exists.",
+        metavar="PATH",
+        help="Accepted changes, or an earlier JSON report. Default: flagdiff.baseline.json, where it exists.",
     ),
 ]
 Format = Annotated[Literal["pretty", "json", "markdown", "html", "junit"], Option(help="What goes to standard output.")]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Also write report.json, report.md, report.html and junit.xml.")
 ]
-FailOn = Annotated[Literal["new", "any", "never"], Option(help="Which blocking findings fail the gate.")]
+FailOn = Annotated[
+    Literal["new", "bugs", "any", "never"],
+    Option(help="What fails the gate: new changes; those and open bugs; any change; or nothing."),
+]
 Raw = Annotated[bool, Option("--raw", help="No noise filter, no tolerance, every header.")]
 Chaos = Annotated[bool, Option("--include-chaos-affected", help="Take in responses that proxymock's chaos touched.")]
 Semantic = Annotated[bool, Option("--semantic", help="Compare prose by meaning, with a local embedding model.")]

@@ -36,11 +36,11 @@ def projects_in(home: Path | None) -> "Projects":
 @app.command()
 def create(name: Name, config: options.Config = None, baseline: options.Baseline = None, home: Home = None) -> None:
     """Make a project. It gets its own copies of the settings and the baseline."""
-    from flagdiff.storage import reports, settings
+    from flagdiff.storage import baselines, settings
 
     config, baseline = (
         options.or_default(config, settings.DEFAULT),
-        options.or_default(baseline, reports.DEFAULT_BASELINE),
+        options.or_default(baseline, baselines.DEFAULT),
     )
     project = projects_in(home).create(name, config=config, baseline=baseline)
     copied = " and ".join(str(path) for path in (config, baseline) if path)

@@ -61,7 +61,7 @@ def run(
     """Record a suite with the flag off, off again and on, and compare. Exits as `compare` does."""
     from flagdiff.pipeline import api, workers
     from flagdiff.recording import suite
-    from flagdiff.storage import reports, settings
+    from flagdiff.storage import baselines, settings
 
     console.clear(out, baseline)
     variable, sides = suite.sides_of(flag, target or (), not no_control)
@@ -73,8 +73,8 @@ def run(
     # A mistake in any of these shows now, and not after three runs of the suite.
     store = projects_in(home).open(project) if project else None
     chosen = store.settings() if store else settings.named_or_default(config)
-    baseline = store.baseline_path if store else options.or_default(baseline, reports.DEFAULT_BASELINE)
-    accepted = reports.load_baseline(baseline) if baseline and not store else None
+    baseline = store.baseline_path if store else options.or_default(baseline, baselines.DEFAULT)
+    accepted = baselines.load(baseline) if baseline and not store else None
 
     plan = suite.Plan(
         variable=variable,

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from flagdiff.comparison.findings import identity, shown
 from flagdiff.comparison.findings.masks import Masks
-from flagdiff.comparison.pair import Pair
-from flagdiff.comparison.study import Study
+from flagdiff.comparison.observe.observation import VALUE, Pair
+from flagdiff.comparison.observe.observer import Observer
+from flagdiff.comparison.pairing.call import Call
 from flagdiff.model import fields, rule_text
 from flagdiff.model.drift import ExamplePair, Recommendation, Sample, Sensitivity
 from flagdiff.model.exchange import Direction
@@ -53,30 +54,29 @@ class DriftTally:
         self.pairs = self.unpaired = self.unread = 0
         self._seen: dict[Location, _Seen] = {}
 
-    def add(self, study: Study, labels: tuple[str, str]) -> None:
-        """The study must be raw, so that nothing in it is filtered."""
-        masks = Masks(study.calls, study.options.settings.mask)
-        for endpoint in study.endpoints:
-            self.unpaired += len(endpoint.pairing.gone) + len(endpoint.pairing.new)
-            route = endpoint.key.method, shown.path(endpoint.key.path, study.options.settings.mask)
-            for pair in endpoint.pairs:
-                self.pairs += 1
-                self.unread += bool(pair.uncompared)
-                self._add_pair(pair, endpoint.key.direction, route, study.test, labels, masks)
+    def add(self, observer: Observer, names: tuple[str, ...], labels: tuple[str, str]) -> None:
+        """The observer's options must be raw, so that it keeps every difference. `names` are the user's masks."""
+        masks, observation = Masks(observer.calls, names), observer.observation
+        self.unpaired += sum(not lone.skipped for lone in observation.lone)
+        for pair, calls in observer.pairs.items():
+            self.pairs += 1
+            self.unread += bool(pair.uncompared)
+            route = pair.route.method, shown.path(pair.route.path, names)
+            self._add_pair(pair, calls, route, observation.test, labels, masks)
 
     def _add_pair(
         self,
         pair: Pair,
-        direction: Direction,
+        calls: tuple[Call, Call],
         route: tuple[str, str],
         test: str,
         labels: tuple[str, str],
         masks: Masks,
     ) -> None:
-        mask = cache(partial(masks.showing, (pair.before, pair.after)))  # few pairs give a sample
-        sources = f"{labels[0]}:{pair.before.exchange.source}", f"{labels[1]}:{pair.after.exchange.source}"
+        mask, direction = cache(partial(masks.showing, calls)), pair.route.direction  # few pairs give a sample
+        sources = f"{labels[0]}:{calls[0].exchange.source}", f"{labels[1]}:{calls[1].exchange.source}"
         counted = set()
-        for moved in (*_of_request(pair), *_of_response(pair)):
+        for moved in (*_of_request(*calls), *_of_response(pair)):
             location = Location(direction, moved.part, shown.path(fields.write(moved.steps), ()))
             seen = self._seen.setdefault(location, _Seen(first=moved.place))
             digests = [identity.digest(repr(value)) for value in (moved.before, moved.after)]
@@ -127,9 +127,8 @@ class DriftTally:
         return sorted(found, key=lambda one: (-one.pairs, one.location, one.direction))
 
 
-def _of_request(pair: Pair) -> Iterator[Moved]:
-    a, b = pair.before, pair.after
-    for at, (x, y) in enumerate(zip(a.segments, b.segments, strict=True)):
+def _of_request(a: Call, b: Call) -> Iterator[Moved]:
+    for at, (x, y) in enumerate(zip(a.segments, b.segments, strict=False)):
         if x != y:
             yield Moved("path", (str(at - 1),), "", x, y)
     for name in {**a.exchange.request_headers, **b.exchange.request_headers}:
@@ -144,11 +143,10 @@ def _of_request(pair: Pair) -> Iterator[Moved]:
 
 
 def _of_response(pair: Pair) -> Iterator[Moved]:
-    for at, x, y, _ in pair.walker.changes:
-        same_type = type(x) is type(y) or {type(x), type(y)} == {int, float}
-        yield Moved("response", at.steps, "value" if same_type else "type", x, y)
-    for shape in pair.walker.shapes:
-        yield Moved("response", shape.field.steps, shape.kind, shape.before, shape.after)
+    for one in pair.differences:
+        x, y = one.before, one.after
+        same_type = type(x) is type(y) or {type(x), type(y)} == {int, float} or ABSENT in (x, y)
+        yield Moved("response", one.steps, one.kind if one.kind != VALUE or same_type else "type", x, y)
 
 
 def _shown(moved: Moved, mask: Mask) -> tuple[Any, Any]:
@@ -182,7 +180,7 @@ def _rule(location: Location, seen: _Seen) -> str | None:
     if location.part != "response":
         return None
     methods, paths = (set(column) for column in zip(*seen.endpoints, strict=True))
-    values_only = seen.kinds <= {"value", "value_changed", "item_added", "item_removed", "order_changed"}
+    values_only = seen.kinds <= {VALUE, "item_added", "item_removed", "order_changed"}
     unordered = seen.kinds == {"order_changed"}
     rule = Rule(
         field=location.name,

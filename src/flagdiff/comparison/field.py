@@ -1,16 +1,16 @@
-"""The fields met while comparing a test, as a tree. Each knows the rules that apply to it."""
+"""The fields of responses, as a tree. Each knows the rules that apply to it."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
-from flagdiff.comparison.options import Options
 from flagdiff.model import fields
 from flagdiff.model.fields import OUTSIDE_BODY, Step, Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import last_key
 from flagdiff.shapes.ids import sort_of
-from flagdiff.shapes.names import holder_of, name_of
+from flagdiff.shapes.names import name_of
+from flagdiff.shapes.secret_looks import is_token
 
 
 class TooDeep(Exception):
@@ -20,21 +20,20 @@ class TooDeep(Exception):
 class Field:
     """`own` are the rules that name this field; `rules` adds those that name a field above it. Later rules win."""
 
-    def __init__(self, options: Options, in_scope: tuple[Rule, ...], parent: "Field | None" = None, steps: Steps = ()):
-        if len(steps) > options.settings.limits.body_depth:
+    def __init__(self, in_scope: tuple[Rule, ...], depth: int, raw: bool, parent: "Field | None" = None, *steps: Any):
+        if len(steps) > depth:
             raise TooDeep
-        self.parent, self.steps = parent, steps
+        self.parent, self.in_scope, self._depth, self._raw = parent, in_scope, depth, raw
+        self.steps: Steps = steps
         self.children: dict[str | Step, Field] = {}
+        self._below: dict[Steps, Field] = {}
         self.key = last_key(steps)
         self.name = name_of(self.key)
-        self.moves = False  # some value here was noise
-        self.generated = False  # some value here was a generated string
-        self._options, self.in_scope = options, in_scope
         self.own = [rule for rule in in_scope if fields.matches(fields.parse(rule.field or "**"), steps)]
         inherited = parent.rules if parent and steps[0] not in OUTSIDE_BODY else ()
         self.rules: list[Rule] = [rule for rule in in_scope if rule in self.own or rule in inherited or not rule.field]
         self.mode = next((rule for rule in reversed(self.rules) if _sets_mode(rule)), None)
-        self.exact = options.raw or bool(self.mode and self.mode.exact)
+        self.exact = raw or bool(self.mode and self.mode.exact)
         self.loose = bool(self.mode and not self.mode.exact)
 
     @cached_property
@@ -42,25 +41,20 @@ class Field:
         return fields.write(self.steps)
 
     @cached_property
-    def holder(self) -> str:
-        return holder_of(self.steps)
-
-    @cached_property
     def item(self) -> "Field":
         return self.child(Step.ITEM)
 
     def child(self, key: str | Step) -> "Field":
         if (found := self.children.get(key)) is None:
-            if isinstance(key, str) and sort_of(key):
+            if isinstance(key, str) and len(key) >= 16 and (sort_of(key) or is_token(key)):
                 return self.child(Step.ID)
-            found = self.children[key] = Field(self._options, self.in_scope, self, (*self.steps, key))
+            found = self.children[key] = Field(self.in_scope, self._depth, self._raw, self, *self.steps, key)
         return found
 
-    def ancestors(self) -> Iterator["Field"]:
-        field = self.parent
-        while field:
-            yield field
-            field = field.parent
+    def at(self, steps: Steps) -> "Field":
+        if (found := self._below.get(steps)) is None:
+            found = self._below[steps] = reduce(Field.child, steps, self)
+        return found
 
     def ignored_by(self, kind: str) -> Rule | None:
         if self.mode and self.mode.ignore:
@@ -74,6 +68,14 @@ class Field:
     @cached_property
     def keyed_by(self) -> str | None:
         return next((rule.key for rule in reversed(self.own) if rule.key), None)
+
+    @cached_property
+    def renamed_to(self) -> str:
+        return next((rule.renamed for rule in reversed(self.own) if rule.renamed), "")
+
+    @cached_property
+    def rewritten_by(self) -> Rule | None:
+        return next((rule for rule in reversed(self.rules) if rule.strip), None)
 
     @cached_property
     def tolerance_by(self) -> Rule | None:

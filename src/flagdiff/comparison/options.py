@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flagdiff.bodies.decoder import Decoder
+from flagdiff.comparison.field import Field
 from flagdiff.model.settings import Rule, Settings
 
 
@@ -33,3 +34,13 @@ class Options:
     def headers(self) -> tuple[str, ...]:
         """Those to compare beside the media type."""
         return tuple(name for name in self.settings.compared_headers if name != "content-type")
+
+    def root(self, rules: tuple[Rule, ...] = ()) -> Field:
+        """The fields of the responses that these rules are for."""
+        if (root := self._roots.get(rules)) is None:
+            root = self._roots[rules] = Field(rules, self.settings.limits.body_depth, self.raw)
+        return root
+
+    @cached_property
+    def _roots(self) -> dict[tuple[Rule, ...], Field]:
+        return {}

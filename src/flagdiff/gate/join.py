@@ -23,10 +23,12 @@ class Joiner:
         self._endpoints: list[Endpoint] = []
         self._findings: list[Finding] = []
         self._resolved: list[Finding] = []
-        self._fixed: dict[str, Fixed] = {}
+        self._fixed: set[Fixed] = set()
+        self._stale: list[dict[Fixed, Fixed]] = []
+        self._never_called: list[set[str]] = []
         self._notes: set[str] = set()
         self._views: dict[str, list[Row]] = {}
-        self._noise: Counter[tuple[str, str, str | None, str]] = Counter()
+        self._noise: dict[tuple[str, str, str, str, bool], Noise] = {}
         self._rules: dict[str, RuleUse] = {}
         self._left_out: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
@@ -36,13 +38,18 @@ class Joiner:
         self._endpoints += part.endpoints
         self._findings += part.findings
         self._resolved += part.resolved
-        self._fixed.update((entry.id, entry) for entry in part.fixed)
+        self._fixed.update(part.fixed)
+        self._stale.append({replace(entry, why=""): entry for entry in part.stale})
+        self._never_called.append(set(part.never_called))
         self._notes.update(part.notes)
         self._views.update(list(part.views.items())[: max(MOST_VIEWS - len(self._views), 0)])
         self._left_out.update(part.left_out)
         self._counts.update(paired=part.paired, compared=part.compared, flag_differs=part.flag_differs)
         for noise in part.noise:
-            self._noise[noise.method, noise.path, noise.field, noise.reason] += noise.count
+            key = noise.path, noise.method, noise.field or "", noise.reason, noise.assumed
+            if seen := self._noise.get(key):
+                noise = replace(noise, count=seen.count + noise.count, evidence=min(seen.evidence, noise.evidence))
+            self._noise[key] = noise
         for use in part.rules:
             so_far = self._rules.get(use.rule, RuleUse(use.rule, False, 0))
             self._rules[use.rule] = RuleUse(use.rule, so_far.matched or use.matched, so_far.hidden + use.hidden)
@@ -59,18 +66,25 @@ class Joiner:
             new = [status for status in after.statuses if _is_error(status, 400) and status not in before.statuses]
             routes.append(Route(method, path, before, after, new))
         totals = [_total([route.before for route in routes]), _total([route.after for route in routes])]
-        occurring = {finding.accepted.id for finding in self._findings if finding.accepted}
-        noise = sorted(self._noise.items(), key=lambda item: (item[0][1], item[0][0], item[0][2] or "", item[0][3]))
+        occurring = {(finding.accepted.id, finding.field) for finding in self._findings if finding.accepted}
         return Comparison(
             before=self._labels[0],
             after=self._labels[1],
             endpoints=sorted(
-                self._endpoints, key=lambda one: (one.test, one.path, one.method, one.host, one.direction)
+                self._endpoints,
+                key=lambda one: (one.test, one.path, one.method, one.operation, one.host, one.direction),
             ),
             findings=sorted(self._findings, key=lambda finding: finding.rank),
-            fixed=[entry for name, entry in sorted(self._fixed.items()) if name not in occurring],
+            fixed=sorted((one for one in self._fixed if (one.id, one.field) not in occurring), key=repr),
+            stale=[
+                entry
+                for some in self._stale[:1]
+                for key, entry in some.items()
+                if all(key in other for other in self._stale)
+            ],
+            never_called=sorted(set.intersection(*self._never_called or [set()])),
             resolved=sorted(self._resolved, key=lambda finding: finding.rank),
-            noise=[Noise(*key, count) for key, count in noise],
+            noise=[noise for _, noise in sorted(self._noise.items())],
             rules=list(self._rules.values()),
             left_out=dict(sorted(self._left_out.items())),
             paired=self._counts["paired"],
@@ -121,7 +135,7 @@ def _once_each(joined: Comparison) -> Comparison:
     """A test that ran in several shards, as a setup project does, has each endpoint once, at its worst."""
     worst: dict[object, Endpoint] = {}
     for one in joined.endpoints:
-        key = one.test, one.method, one.path, one.host, one.direction
+        key = one.test, one.method, one.path, one.operation, one.host, one.direction
         worst[key] = max(worst.get(key, one), one, key=lambda endpoint: _WORST_LAST.index(endpoint.verdict))
     return replace(
         joined,

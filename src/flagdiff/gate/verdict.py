@@ -1,18 +1,25 @@
 """The summary, the causes and the verdict, all derived from what a report already holds."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 
 from msgspec.structs import replace
 
-from flagdiff.model.kinds import KINDS, SAYS_LITTLE
+from flagdiff.gate import changes, progress
+from flagdiff.model.kinds import MOVED
 from flagdiff.model.left_out import CHAOS, ONE_SIDED, OUTSIDE, PAGE_ASSETS
-from flagdiff.model.report import Cause, Comparison, FailOn, Finding, Report, Summary
+from flagdiff.model.report import Comparison, FailOn, Finding, Report, Summary
+
+PAIRING_HINT = (
+    'If they differ in a generated segment, `paths = ["/users/{name}"]` in the settings pairs them; '
+    'if in how they start, `moved = { "/v1" = "/v2" }`'
+)
 
 
 def fails(finding: Finding, fail_on: FailOn) -> bool:
-    return finding.blocking and (fail_on == "any" or (fail_on == "new" and finding.state == "new"))
+    is_open = finding.state == "new" or fail_on == "any" or (fail_on == "bugs" and finding.is_bug)
+    return finding.blocking and is_open and fail_on != "never"
 
 
 def decide(report: Report) -> Report:
@@ -64,7 +71,7 @@ def _shortfalls(report: Report) -> Iterator[str]:
         return
     for comparison in report.comparisons:
         pair = f"{comparison.before} and {comparison.after}"
-        if not (comparison.paired or comparison.summary.match):
+        if comparison.summary.missing == comparison.summary.endpoints:
             yield f"{pair}: {_why_nothing_pairs(comparison)}"
         elif report.gate.flag and not comparison.flag_differs:
             yield f"{pair}: {report.gate.flag} differs in no response, so the flag may not have taken effect"
@@ -83,7 +90,19 @@ def _why_nothing_pairs(comparison: Comparison) -> str:
 
 def _too_little(report: Report) -> Iterator[str]:
     for one in report.comparisons:
-        if one.paired and (one.compared / one.paired < report.gate.min_compared or not one.compared):
+        lone = [
+            found for found in one.findings if found.field is None and found.cause != MOVED and found.state == "new"
+        ]
+        unpaired = sum(found.count for found in lone)
+        if one.compared and one.compared / one.paired >= report.gate.min_compared > one.compared / (
+            one.paired + unpaired / 2
+        ):
+            yield (
+                f"{one.before} and {one.after}: {unpaired} calls have no counterpart, "
+                f"beside {one.compared} compared pairs, and min_compared is {report.gate.min_compared:g}. "
+                f"{PAIRING_HINT}"
+            )
+        elif one.paired and (one.compared / one.paired < report.gate.min_compared or not one.compared):
             notes = Counter(endpoint.note for endpoint in one.endpoints if endpoint.verdict == "UNCOMPARED")
             why = "".join(f": {note}" for note, _ in notes.most_common(1))
             yield (
@@ -102,8 +121,8 @@ def _warnings(report: Report) -> Iterator[str]:
     matched = {use.rule for comparison in report.comparisons for use in comparison.rules if use.matched}
     for comparison in report.comparisons:
         yield from comparison.notes
-        if comparison.summary.match and not comparison.paired:
-            yield "there are no API calls to compare, so only the statuses of page loads were"
+        if comparison.summary.uncompared and not comparison.paired and not comparison.summary.mismatch:
+            yield "there are no bodies to compare, so only the statuses of page loads were"
         yield from (f"a rule matched nothing: {use.rule}" for use in comparison.rules if use.rule not in matched)
         yield from (
             f"left out {count} {why}" for why, count in comparison.left_out.items() if why in ONE_SIDED.values()
@@ -113,6 +132,8 @@ def _warnings(report: Report) -> Iterator[str]:
 def _summarised(comparison: Comparison) -> Comparison:
     verdicts = Counter(endpoint.verdict for endpoint in comparison.endpoints)
     states = Counter(finding.state if finding.blocking else "notice" for finding in comparison.findings)
+    causes, routes = changes.of(comparison.findings), progress.of(comparison)
+    rows = Counter("bug" if row.bug else row.state for row in causes if row.blocking)
     summary = Summary(
         endpoints=len(comparison.endpoints),
         match=verdicts["MATCH"],
@@ -123,25 +144,9 @@ def _summarised(comparison: Comparison) -> Comparison:
         known=states["known"],
         fixed=len(comparison.fixed),
         notices=states["notice"],
+        new_changes=rows["new"],
+        intended=rows["known"],
+        bugs=rows["bug"],
+        routes=dict(Counter(one.standing for one in routes)),
     )
-    return replace(comparison, summary=summary, causes=_causes(comparison.findings))
-
-
-def _causes(findings: list[Finding]) -> list[Cause]:
-    """A specific cause gathers its findings from every field. Plain words for a kind gather only one field's."""
-    groups: dict[object, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        plain = finding.cause in (KINDS[finding.kind].phrase, *SAYS_LITTLE) or finding.field is None
-        place = finding.path if finding.field == ":body" else finding.subject
-        groups[finding.state, finding.blocking, finding.cause, place if plain else None].append(finding)
-    return [
-        Cause(
-            subjects=list(dict.fromkeys(finding.subject for finding in group)),
-            cause=group[0].cause,
-            state=group[0].state,
-            blocking=group[0].blocking,
-            endpoints=len({(one.test, one.method, one.path, one.host, one.direction) for one in group}),
-            findings=[finding.id for finding in group],
-        )
-        for group in groups.values()
-    ]
+    return replace(comparison, summary=summary, causes=causes, progress=routes)

@@ -28,18 +28,25 @@ KINDS = {
     "field_added": Kind(13, "structure", "added"),
     "item_added": Kind(14, "values", "gained entries"),
     "endpoint_new": Kind(15, "response", "newly called"),
+    "precision_changed": Kind(16, "values", "digits lost", blocks=False),
     "security": Kind(16, "none", "lost a protection", blocks=False),
     "slower": Kind(17, "none", "slower", blocks=False),
 }
 OF_CONTENT = frozenset(name for name, kind in KINDS.items() if kind.of_content)
 
+
+def family(kind: str) -> str:
+    """Which of the kinds of a wrong value it is depends on evidence, so ids and acceptances do not tell them apart."""
+    return "value" if kind in OF_CONTENT or kind == "format_changed" else kind
+
+
 NOT_RETURNED = "not what the test sent"
-SAYS_LITTLE = ("off by +1", "off by -1", "another id", NOT_RETURNED)  # causes that unrelated bugs share
+RENAMED, WRAPPED, UNWRAPPED, MOVED = "key renamed", "moved under a wrapper", "moved out of its wrapper", "path moved"
 
 REASONS = {
     "clock": "follows each run's clock; format and zone held",
     "id": "generated id; same sort, and one-to-one",
-    "token": "opaque token; same sort",
+    "token": "opaque token; same sort, and one-to-one",
     "echo": "each side returned what it sent",
     "varies": "varies between identical requests; type held",
     "control": "moves in the control run too; type and format held",

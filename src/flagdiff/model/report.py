@@ -10,7 +10,10 @@ from flagdiff.model.kinds import KINDS
 VERSION = 1
 
 Verdict = Literal["pass", "fail", "error"]
-FailOn = Literal["new", "any", "never"]
+FailOn = Literal["new", "bugs", "any", "never"]
+AcceptedAs = Literal["intended", "bug"]
+Reach = Literal["place", "route", "everywhere"]
+Standing = Literal["new changes", "open bugs", "not compared", "as agreed", "same"]
 Status = Literal["MATCH", "MISMATCH", "MISSING", "UNCOMPARED"]
 State = Literal["new", "known"]
 
@@ -27,6 +30,7 @@ class Endpoint(Struct, frozen=True, gc=False):
     host: str = ""  # only where a test calls several hosts with this path
     direction: Direction = "in"
     note: str = ""  # why something was not compared, or how repeated calls were paired
+    operation: str = ""  # where one path serves many
 
 
 class Example(Struct, frozen=True):
@@ -53,15 +57,18 @@ class Acceptance(Struct, frozen=True):
     reason: str
     until: str | None
     expired: bool
+    as_: AcceptedAs = field(default="intended", name="as")
+    since: str | None = None
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """One kind of difference in one field of one endpoint."""
+    """One change in one field of one endpoint."""
 
     id: str
     test: str
     method: str
     path: str
+    operation: str = ""
     host: str = ""
     direction: Direction = "in"
     field: str | None
@@ -77,10 +84,22 @@ class Finding(Struct, frozen=True, kw_only=True):
     before_call: CallInfo | None = None
     after_call: CallInfo | None = None
     rule: str = ""  # the narrowest TOML rule that silences it
-    values_digest: str = ""  # of the values that do not move by themselves
+    values_digest: str = ""  # of its values, where they are plain; baselines of format 1 hold it
+    unsure: str = ""  # it could be chance: the step that would settle that
+    asked: str = ""  # what its first request asked, where other requests to the route do not have this change
+    in_token: bool = False  # the field is a claim of a JWT
+    in_error: bool = False  # the field is in the body of an error
+    how: str = ""  # the translation from the earlier value to the later, where there is one
+    pins: list[str] = []  # what an acceptance holds fast: digests of values, shapes, and distances from the clock
+    places: list[str] = []  # digests of what was asked, with the row. Reports of the first release have none.
+    reach: Reach = "place"  # how widely the change held wherever it could
     score: float | None = None  # similarity of meaning, where it was measured
     view: str | None = None  # a key of Comparison.views; only the first few hundred views are kept
     accepted: Acceptance | None = None
+
+    @property
+    def is_bug(self) -> bool:
+        return self.state == "known" and self.accepted is not None and self.accepted.as_ == "bug"
 
     @property
     def rank(self) -> tuple[object, ...]:
@@ -88,8 +107,14 @@ class Finding(Struct, frozen=True, kw_only=True):
         return (not self.blocking, KINDS[self.kind].rank, *place, self.id)
 
 
+def where(one: "Finding | Endpoint") -> str:
+    """Its route, as reports and baselines name it."""
+    parts = one.method, one.path, one.operation, one.host and f"at {one.host}", "(outbound)" * (one.direction == "out")
+    return " ".join(filter(None, parts))
+
+
 class Cause(Struct, frozen=True):
-    """Findings that one change explains, across endpoints."""
+    """A change: findings that one decision settles, across fields, routes and tests."""
 
     subjects: list[str]
     cause: str
@@ -97,6 +122,10 @@ class Cause(Struct, frozen=True):
     blocking: bool
     endpoints: int
     findings: list[str]
+    id: str = ""
+    routes: int = 0
+    risk: Literal["loses", "differs", "gains", "unsure"] = "differs"  # for a caller
+    bug: bool = False  # it is accepted, and still to be fixed
 
 
 class Noise(Struct, frozen=True, gc=False):
@@ -105,10 +134,12 @@ class Noise(Struct, frozen=True, gc=False):
     field: str | None
     reason: str
     count: int
+    evidence: str = ""
+    assumed: bool = False  # by its look alone; a control would confirm or overturn it
 
 
 class Fixed(Struct, frozen=True):
-    """A baseline entry that no longer occurs, on an endpoint that was compared."""
+    """A baseline entry that no longer occurs."""
 
     id: str
     test: str
@@ -117,6 +148,16 @@ class Fixed(Struct, frozen=True):
     field: str | None
     kind: str
     reason: str
+    change: str = ""
+    why: str = ""  # where it is not fixed: why it does not occur
+
+
+class Progress(Struct, frozen=True):
+    """Where the migration of one route stands, over all tests."""
+
+    route: str
+    standing: Standing
+    was: Standing | None = None  # in the earlier report that serves as the baseline
 
 
 class Row(NamedTuple):
@@ -164,6 +205,10 @@ class Summary(Struct, frozen=True):
     known: int = 0
     fixed: int = 0
     notices: int = 0  # findings that cannot block
+    new_changes: int = 0
+    intended: int = 0  # changes, as are the bugs
+    bugs: int = 0
+    routes: dict[Standing, int] = {}
 
 
 class RuleUse(Struct, frozen=True):
@@ -182,6 +227,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     endpoints: list[Endpoint] = []
     findings: list[Finding] = []
     fixed: list[Fixed] = []
+    stale: list[Fixed] = []  # entries that do not occur, and are not known to be fixed
+    progress: list[Progress] = []
+    never_called: list[str] = []  # operations of the settings' OpenAPI document
     resolved: list[Finding] = []  # security findings that the later side no longer has
     noise: list[Noise] = []
     rules: list[RuleUse] = []

@@ -61,6 +61,11 @@ class Rule(Scope, frozen=True):
     key: Annotated[str, _doc("Line the list's items up by this field of theirs.")] | None = None
     tolerance: Annotated[Amount, _doc("The tolerance for this field, whole numbers included.")] | None = None
     semantic: Annotated[bool, _doc("Compare the text by meaning, with an embedding model.")] = False
+    renamed: Annotated[str, _doc("The key that the later run has in this field's place.")] = ""
+    strip: Annotated[str, _doc("A regular expression. What it matches is taken out of both texts.")] = ""
+
+    def rewrite(self, text: str) -> str:
+        return re.sub(self.strip, "", text)
 
 
 class Latency(Table, frozen=True):
@@ -116,6 +121,10 @@ class Settings(Table, frozen=True):
     blocking: Annotated[dict[str, bool], _doc("Whether each kind of finding can fail the gate.")] = field(
         default_factory=dict
     )
+    moved: Annotated[dict[str, str], _doc("How paths start in the earlier run, and how in the later.")] = field(
+        default_factory=dict
+    )
+    openapi: Annotated[str, _doc("An OpenAPI document, for its path patterns and the operations never called.")] = ""
     latency: Latency = Latency()
     flag: Flag = Flag()
     semantic: Semantic = Semantic()

@@ -1,7 +1,7 @@
 """The library: what the CLI, the Action, the web page and the MCP server all call."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import get_args
 
@@ -9,18 +9,22 @@ from msgspec.structs import replace
 
 from flagdiff.comparison.options import Options
 from flagdiff.errors import FlagdiffError
+from flagdiff.gate import accepting
 from flagdiff.gate import baseline as baselines
+from flagdiff.gate.accepting import Choice, Terms
 from flagdiff.gate.join import join_reports
 from flagdiff.gate.verdict import decide, refuse, same_recordings, standing_errors
 from flagdiff.model.baseline import Baseline
-from flagdiff.model.report import FailOn, Gate, Report
+from flagdiff.model.report import AcceptedAs, FailOn, Fixed, Gate, Report
 from flagdiff.model.settings import Settings
 from flagdiff.pipeline import empty_shard
 from flagdiff.pipeline.comparing import compare_runs
 from flagdiff.pipeline.runs import Progress
 from flagdiff.pipeline.sources import RunSource, StrPath, sources_of
+from flagdiff.storage import baselines as stored
 from flagdiff.storage import files, reports
 from flagdiff.storage import settings as settings_file
+from flagdiff.storage.baselines import today as today
 
 
 def compare(
@@ -72,7 +76,7 @@ def merge_named(named: Mapping[str, Report], baseline: StrPath | Baseline | None
     """`merge`, for a caller that has names of its own for the shards."""
     report = join_reports(named)
     gates = [part.gate for part in named.values()]
-    strictest = min((gate.fail_on for gate in gates), key=("any", "new", "never").index)
+    strictest = min((gate.fail_on for gate in gates), key=("any", "bugs", "new", "never").index)
     flag = next((gate.flag for gate in gates if gate.flag), None)
     _check_fail_on(fail_on or strictest)
     report = replace(report, gate=Gate(fail_on or strictest, max(gate.min_compared for gate in gates), flag))
@@ -98,34 +102,45 @@ def accept(
     any_value: bool = False,
     any_test: bool = False,
     prune: bool = False,
+    as_: AcceptedAs = "intended",
 ) -> tuple[int, int]:
-    """Writes a report's findings, all that the baseline lacks or those named, into the baseline file.
+    """Writes a report's new blocking changes, or the changes and findings named, into the baseline.
 
-    `prune` drops the entries that the report shows as fixed; with no reason given, it does only that.
-    Returns how many entries were written, and how many dropped.
+    `prune` drops what the report shows as fixed. With no reason it only drops: that, or else the entries named.
+    Returns how many findings were accepted, and how many dropped.
     """
-    path = Path(baseline)
-    old = reports.load_baseline(path, or_report=False) if path.exists() else Baseline()
-    found = baselines.apply(_report(report), old, today())
     if isinstance(ids, str) or not isinstance(until, date | None):
         raise FlagdiffError("ids must be a list of texts, and until a date")
-    if found.verdict == "error" and not ids:
-        raise FlagdiffError(f"the report has no verdict ({''.join(found.errors[:1])}); accept its findings only by id")
-    if until and until < today():
-        raise FlagdiffError(f"the date {until} is in the past")
-    if not reason.strip() and (ids or not prune):
-        raise FlagdiffError("give a reason (--reason), for whoever reads the baseline next")
-    kept = baselines.prune(old, found, today()) if prune else old
-    chosen = _named(found, ids, report) if ids else {one.id for one in found.findings if one.state == "new" and reason}
-    findings = [finding for finding in found.findings if finding.id in chosen]
-    reports.save_baseline(
-        path, baselines.accept(kept, findings, reason, until=until, any_value=any_value, any_test=any_test)
+    chosen, dropped = edit_baseline(
+        report, ids, Path(baseline), Terms(reason, today(), until, as_, any_value, any_test), prune
     )
-    return len(chosen), len(old.accepted) - len(kept.accepted)
+    return len({finding.id for choice in chosen for finding in choice.findings}), len(dropped)
 
 
-def today() -> date:
-    return datetime.now(UTC).date()
+def edit_baseline(
+    report: StrPath | Report, ids: Sequence[str], path: Path, terms: Terms, prune: bool
+) -> tuple[list[Choice], list[Fixed]]:
+    """`accept`, for a caller that says what was done."""
+    if terms.as_ not in get_args(AcceptedAs):
+        raise FlagdiffError(f'a change is accepted as intended or as a bug, not as "{terms.as_}"')
+    if terms.until and terms.until < today():
+        raise FlagdiffError(f"the date {terms.until} is in the past")
+    if not (has_reason := bool(terms.reason.strip())) and not prune:
+        raise FlagdiffError("give a reason (--reason), for whoever reads the baseline next")
+    given, source = _report(report), "the report" if isinstance(report, Report) else str(report)
+    if given.verdict == "error" and not ids:
+        raise FlagdiffError(f"the report has no verdict ({''.join(given.errors[:1])}); accept its findings only by id")
+    with stored.locked(path):
+        old = stored.load(path, or_report=False) if stored.exists(path) else Baseline()
+        found = baselines.apply(given, old, today())
+        dropped = [one for comparison in found.comparisons for one in comparison.fixed] if prune else []
+        if ids and not has_reason:
+            absent = [*dropped, *(one for comparison in found.comparisons for one in comparison.stale)]
+            names = {accepting.in_full(one, [one.id for one in absent], source, "fixed or stale entry") for one in ids}
+            dropped = [one for one in absent if one.id in names]
+        chosen = [] if not has_reason else accepting.named(found, ids, source) if ids else accepting.blocking(found)
+        stored.save(path, old, accepting.accept(accepting.prune(old, dropped), chosen, terms))
+    return chosen, dropped
 
 
 def options_of(config: StrPath | Settings | None, *, raw: bool, include_chaos: bool, semantic: bool = False) -> Options:
@@ -148,22 +163,6 @@ def options_of(config: StrPath | Settings | None, *, raw: bool, include_chaos: b
     return Options(settings, raw, include_chaos, semantic, descriptors, similarity)
 
 
-def _named(report: Report, ids: Iterable[str], source: object) -> set[str]:
-    """An id may be shortened, as long as it stays unique."""
-    known = {finding.id for finding in report.findings}
-    chosen = set()
-    for given in ids:
-        fits = [given] if given in known else [name for name in known if len(given) >= 4 and name.startswith(given)]
-        if len(fits) != 1:
-            where = "the report" if isinstance(source, Report) else source
-            hint = "; give at least four characters" * (len(given) < 4)
-            raise FlagdiffError(
-                f"{where}: has {'several findings' if fits else 'no finding'} with the id {given}{hint}"
-            )
-        chosen.add(fits[0])
-    return chosen
-
-
 def _report(report: StrPath | Report) -> Report:
     if isinstance(report, Report):
         return report
@@ -173,9 +172,9 @@ def _report(report: StrPath | Report) -> Report:
 def _baseline(baseline: StrPath | Baseline | None) -> Baseline:
     if baseline is None or isinstance(baseline, Baseline):
         return baseline or Baseline()
-    return reports.load_baseline(Path(baseline))
+    return stored.load(Path(baseline))
 
 
 def _check_fail_on(fail_on: str) -> None:
     if fail_on not in get_args(FailOn):
-        raise FlagdiffError(f'fail_on must be new, any or never, not "{fail_on}"')
+        raise FlagdiffError(f'fail_on must be new, bugs, any or never, not "{fail_on}"')

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import get_args
 
 from flagdiff.comparison.drift import DriftTally
-from flagdiff.comparison.study import Study
+from flagdiff.comparison.observe.observer import Observer
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.drift import Drift, Sensitivity
 from flagdiff.model.settings import Settings
@@ -64,5 +64,6 @@ def _batch(labels: list[str], context: Context, jobs: Sequence[Job]) -> tuple[Dr
     for job in jobs:
         recordings, _ = reading.load(context, job, census)
         for a, b in combinations(range(len(labels)), 2):
-            tally.add(Study(job.test, recordings[a], recordings[b], context.options), (labels[a], labels[b]))
+            observer = Observer(job.test, (recordings[a], recordings[b]), context.options)
+            tally.add(observer, context.options.settings.mask, (labels[a], labels[b]))
     return tally, census

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from flagdiff.comparison.options import Options
 from flagdiff.errors import FlagdiffError
@@ -31,14 +31,15 @@ class Context(NamedTuple):
 
     store: Store
     options: Options
+    shared: Any = None  # what an earlier stage worked out
 
 
 _context: Context
 
 
-def _start(options: Options) -> None:
+def _start(options: Options, shared: object) -> None:
     global _context
-    _context = Context(Store(options.settings.limits), options)
+    _context = Context(Store(options.settings.limits), options, shared)
     gc.freeze()
     gc.set_threshold(*_SELDOM)
 
@@ -80,6 +81,13 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
+    def share(self, value: object) -> None:
+        """Hands the value to all later work, once for each process."""
+        self._local = self._local._replace(shared=value)
+        if self._pool:
+            self._pool.shutdown()
+            self._pool = None
+
     def map(self, work: Callable[[Context, T], R], batches: Sequence[T]) -> Iterator[R]:
         if self._jobs == 1 or len(batches) < _WORTH_PROCESSES:
             yield from (work(self._local, batch) for batch in batches)
@@ -89,7 +97,7 @@ class Workers:
 
         if self._pool is None:
             context = get_context("fork" if _can_fork() else "spawn")
-            self._pool = ProcessPoolExecutor(self._jobs, context, _start, (self._local.options,))
+            self._pool = ProcessPoolExecutor(self._jobs, context, _start, self._local[1:])
         try:
             yield from self._pool.map(partial(_run, work), batches)
         except BrokenProcessPool:

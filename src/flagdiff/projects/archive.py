@@ -19,7 +19,7 @@ from flagdiff.projects import history, layout
 from flagdiff.projects.project import Mark, Project
 from flagdiff.readers import capture, formats
 from flagdiff.readers.files import BOUNDED_METHODS, MB, File, PastLimit, Store
-from flagdiff.storage import files, reports
+from flagdiff.storage import baselines, files, reports
 
 VERSION = 1
 MANIFEST = "flagdiff-project.json"
@@ -93,7 +93,7 @@ def _check_parts(project: Project, limits: Limits) -> None:
     decoder = api.options_of(replace(settings, limits=limits), raw=True, include_chaos=False).decoder
     is_raised = raised_limits(settings.limits, limits)
     if project.baseline_path.exists():
-        reports.load_baseline(project.baseline_path)
+        baselines.load(project.baseline_path)
     unpacked = 0
     with closing(Store(limits)) as store:
         for run in project.runs():

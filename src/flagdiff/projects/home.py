@@ -6,7 +6,7 @@ from flagdiff.errors import FlagdiffError
 from flagdiff.model.settings import Limits
 from flagdiff.projects import archive, layout
 from flagdiff.projects.project import Mark, Project
-from flagdiff.storage import files, reports, settings
+from flagdiff.storage import baselines, files, reports, settings
 
 
 class Projects:
@@ -35,7 +35,7 @@ class Projects:
             if descriptors := settings.load(config).descriptor_set:
                 content[layout.DESCRIPTORS] = files.read_bytes(Path(descriptors))
         if baseline:
-            content[layout.BASELINE] = reports.to_json(reports.load_baseline(baseline))
+            content[layout.BASELINE] = baselines.in_one_piece(baselines.load(baseline))
         with files.draft(target) as draft:
             for file, data in content.items():
                 files.write_atomically(draft / file, data)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.report import Report
-from flagdiff.storage import files, reports
+from flagdiff.storage import baselines, files, reports
 
 Format = Literal["pretty", "json", "markdown", "html", "junit"]
 
@@ -19,7 +19,7 @@ def format_report(
     format: Format = "pretty",
     *,
     report_path: str | None = None,
-    baseline_path: str = str(reports.DEFAULT_BASELINE),
+    baseline_path: str = str(baselines.DEFAULT),
     colour: bool = False,
 ) -> str:
     """The report as text. The two paths are those that the printed `flagdiff accept` command names."""

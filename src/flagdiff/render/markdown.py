@@ -69,9 +69,9 @@ def render(report: Report, page: Page | None = None) -> str:
     """Stays within `page.most_bytes` by dropping whole entries, the folded ones first."""
     page = page or Page()
     sections = [_sections(report, comparison) for comparison in report.comparisons]
-    finding = wording.first_to_accept(report)
-    command = finding and wording.accept_command([finding.id], page.report_path, page.baseline_path)
-    values = {"report": report, "page": page, "accept_command": command}
+    change = wording.first_to_accept(report)
+    command = change and wording.accept_command([change], page.report_path, page.baseline_path)
+    values = {"report": report, "page": page, "accept_command": command, "risks": wording.RISKS}
     sections.sort(key=lambda section: not section.new)
     name, source = page.template or ("", "")
     try:
@@ -145,6 +145,13 @@ def _environment() -> ImmutableSandboxedEnvironment:
         count=lambda number, *nouns: escape.Safe(wording.count(number, *nouns)),
         where=wording.where,
         sides=wording.sides,
+        remarks=wording.remarks,
+        asked=wording.asked,
+        absent=wording.absent,
+        resolved=wording.resolved,
+        readiness=lambda report: escape.Safe(wording.readiness(report)),
+        standings=lambda comparison: escape.Safe(wording.routes(comparison)),
+        coverage=lambda comparison: escape.Safe(wording.coverage(comparison)),
         headline=lambda report: escape.Safe(headline(report)),
         latency=lambda stats: escape.Safe(wording.latency(stats)),
         error_rate=lambda stats: escape.Safe(wording.error_rate(stats)),

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 
-from flagdiff.model.kinds import KINDS
-from flagdiff.model.report import Comparison, Report
+from flagdiff.model.report import Comparison, Fixed, Report
 from flagdiff.render import wording
 from flagdiff.render.escape import printable, shortened
 from flagdiff.render.wording import Line, count
 
 _STYLES = {"bold": "1", "dim": "2", "fail": "1;31", "pass": "1;32", "error": "1;33", "before": "31", "after": "32"}
-_MAY_BE_CHANCE = {KINDS[kind].phrase for kind in ("value_changed", "order_changed")}
-_CONTROL_HINT = "If some values or orders move by themselves, a second run with the flag off (--control) will tell."
 _MOST_CAUSES, _MOST_PLACES, _MOST_FIELDS = 40, 3, 4
 
 
@@ -28,21 +25,34 @@ class _Digest:
         control = "".join(f", control {run.label}" for run in self._report.controls)
         yield self.paint(f"Comparing {sides[0]} with {sides[1]}{control}", "bold")
         lines = wording.lines(comparison)
-        for title, chosen in (
-            ("New", [line for line in lines if line.cause.blocking and line.cause.state == "new"]),
-            ("Known", [line for line in lines if line.cause.blocking and line.cause.state == "known"]),
-            ("Shown, not blocking", [line for line in lines if not line.cause.blocking]),
-        ):
-            brief = title == "Known" and self._report.gate.fail_on != "any"
-            yield from self._section(title, [list(self._cause(line))[: 1 if brief else None] for line in chosen])
-        fixed = [f"{one.id}  {one.field or one.kind}  {wording.where(one)}" for one in comparison.fixed]
-        yield from self._plain("Fixed (`flagdiff accept REPORT --prune` drops these from the baseline)", fixed)
-        yield from self._plain(
-            "Security, resolved", [f"{one.cause}  {wording.where(one)}" for one in comparison.resolved]
+        new = [line for line in lines if line.cause.blocking and line.cause.state == "new"]
+        for risk, title in wording.RISKS.items():
+            yield from self._section(title, [list(self._cause(line)) for line in new if line.cause.risk == risk])
+        if step := next((line.findings[0].unsure for line in new if line.cause.risk == "unsure"), ""):
+            yield self.paint(f"  To settle these, {step}.", "dim")
+        known = [line for line in lines if line.cause.blocking and line.cause.state == "known"]
+        yield from self._section("Open bugs", [list(self._cause(line)) for line in known if line.cause.bug])
+        brief = 1 if self._report.gate.fail_on != "any" else None
+        yield from self._section("Intended", [list(self._cause(line))[:brief] for line in known if not line.cause.bug])
+        yield from self._section(
+            "Shown, not blocking", [list(self._cause(line)) for line in lines if not line.cause.blocking]
         )
+        for title, entries in (
+            ("Fixed (`flagdiff accept REPORT --prune` drops these from the baseline)", comparison.fixed),
+            ("In the baseline, and not seen (`flagdiff accept REPORT ID --prune` drops one)", comparison.stale),
+        ):
+            yield from self._plain(title, [self._absent(some) for some in wording.absent(entries)])
+        yield from self._plain("Security, resolved", wording.resolved(comparison))
+        yield from self._plain("Never called", comparison.never_called)
         uncompared = [one for one in comparison.endpoints if one.verdict == "UNCOMPARED"]
         yield from self._plain("Not compared", [f"{wording.where(one)}  {one.note}  {one.test}" for one in uncompared])
-        yield from self._plain("Filtered as noise", [self._noise(one) for one in wording.filtered(comparison)])
+        for title, assumed in (
+            ("Noise, explained", False),
+            ("Noise, assumed by its look; a control would check it", True),
+        ):
+            yield from self._plain(
+                title, [self._noise(one) for one in wording.filtered(comparison) if one.assumed == assumed]
+            )
         yield from self._plain("Rules", [f"{use.hidden:>6,}  hidden by {use.rule}" for use in comparison.rules])
         yield from self._plain("Left out", wording.not_taken_in(self._report, comparison))
         stats = ((comparison.before, comparison.before_stats), (comparison.after, comparison.after_stats))
@@ -56,7 +66,7 @@ class _Digest:
             if route.new_errors
         ]
         yield from self._plain("Latency and errors", traffic)
-        yield ""
+        yield from ("", f"Routes: {wording.routes(comparison) or 'none'}.", f"{wording.coverage(comparison)}.", "")
 
     def _section(self, title: str, entries: list[list[str]]) -> Iterator[str]:
         if entries:
@@ -69,39 +79,48 @@ class _Digest:
         return self._section(title, [[self.paint(text.rstrip())] for text in texts])
 
     def _cause(self, line: Line) -> Iterator[str]:
-        cause = line.cause
+        cause, accepted = line.cause, line.findings[0].accepted
         subjects = ", ".join(cause.subjects[:_MOST_FIELDS]) + (", …" if len(cause.subjects) > _MOST_FIELDS else "")
-        yield f"{self.paint(subjects, 'bold')} {self.paint(cause.cause)}, {count(cause.endpoints, 'endpoint')}"
+        name = f"{self.paint(cause.id, 'dim')}  " * bool(cause.id)
+        remarks = "".join(f" ({remark})" for remark in wording.remarks(line))
+        yield f"{name}{self.paint(subjects, 'bold')} {self.paint(cause.cause + remarks)}"
         if not line.before == line.after == wording.NOTHING and cause.cause != f"{line.before} → {line.after}":
             yield f"    {self.paint(line.before, 'before')} → {self.paint(line.after, 'after')}"
+        if cause.bug and accepted:
+            yield "    " + self.paint(f"open since {accepted.since or 'it was accepted'}: {accepted.reason}")
+        if asked := wording.asked(line):
+            yield "    " + self.paint(f"asked: {asked}", "dim")
         for finding in line.findings[:_MOST_PLACES]:
             parts = [finding.id, finding.subject * (len(cause.subjects) > 1), wording.where(finding), finding.test]
-            if finding.score is not None:
-                parts.append(f"(similarity {finding.score})")
-            if finding.accepted and finding.accepted.expired:
-                parts.append(f"(its acceptance expired after {finding.accepted.until})")
             yield "    " + self.paint("  ".join(filter(None, parts)), "dim")
         if len(line.findings) > _MOST_PLACES:
-            yield "    " + self.paint(f"… and {len(line.findings) - _MOST_PLACES:,} more", "dim")
+            more = f"… and {len(line.findings) - _MOST_PLACES:,} more, on {count(cause.routes, 'route')} in all"
+            yield "    " + self.paint(more, "dim")
+
+    @staticmethod
+    def _absent(some: list[Fixed]) -> str:
+        one, routes = some[0], {wording.where(one) for one in some}
+        place = min(routes) if len(routes) == 1 else count(len(routes), "route")
+        return f"{one.id}  {one.change or one.field or one.kind}  {place}{one.why and f': {one.why}'}"
 
     @staticmethod
     def _noise(one: wording.Filtered) -> str:
         more = f" and {len(one.fields) - _MOST_FIELDS} more" if len(one.fields) > _MOST_FIELDS else ""
-        return f"{one.values:>6,}  {one.reason:9}  {shortened(', '.join(one.fields[:_MOST_FIELDS]), 100)}{more}"
+        fields = shortened(", ".join(one.fields[:_MOST_FIELDS]), 80)
+        return f"{one.values:>6,}  {one.reason:9}  {fields}{more} ({shortened(one.why, 90)})"
 
 
 def render(report: Report, *, colour: bool = False, report_path: str | None = None, baseline_path: str = "") -> str:
     """Warnings and errors are not in it: commands print those to standard error."""
     digest = _Digest(report, colour)
     lines = [text for comparison in report.comparisons for text in digest.comparison(comparison)]
-    if not report.controls and any(one.cause in _MAY_BE_CHANCE and one.state == "new" for one in report.findings):
-        lines += [digest.paint(_CONTROL_HINT, "dim"), ""]
     lines.append(digest.paint(f"flagdiff {wording.headline(report)}", report.verdict))
-    if finding := wording.first_to_accept(report):
+    lines += [wording.readiness(report)] * (report.verdict != "error")
+    if change := wording.first_to_accept(report):
         again = "" if report_path else "run this again with --out flagdiff-report, and "
-        command = wording.accept_command([finding.id], report_path or "flagdiff-report/report.json", baseline_path)
+        command = wording.accept_command([change], report_path or "flagdiff-report/report.json", baseline_path)
         lines += [
-            f"If a change is intended, {again}accept it by its id (or all, with no id):",
+            f"To settle a change, {again}accept it by its id (all, with no id); add `--as bug` if it is one:",
             f"  {printable(command)}",
         ]
     return "\n".join(lines) + "\n"

@@ -1,16 +1,25 @@
 """The sentences and groupings that every format shares."""
 
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 from unicodedata import normalize
 
-from flagdiff.model.kinds import REASONS
-from flagdiff.model.report import Cause, Comparison, Endpoint, Finding, Fixed, Report, Stats
+from flagdiff.gate import progress
+from flagdiff.model.kinds import MOVED, REASONS
+from flagdiff.model.left_out import OTHER_STATUS
+from flagdiff.model.report import Cause, Comparison, Endpoint, Finding, Fixed, Report, Route, Standing, Stats
+from flagdiff.model.report import where as route_of
 from flagdiff.model.values import shared_start
-from flagdiff.render.escape import as_json
+from flagdiff.render.escape import as_json, shortened
 
 NOTHING = "(none)"
+RISKS = {
+    "loses": "What callers lose",
+    "differs": "What differs",
+    "gains": "What was added",
+    "unsure": "Unsure: it may be chance",
+}
 NULL_IS_A_VALUE = ("null_flip", "field_added", "field_removed", "item_added", "item_removed")
 
 _LEAD = 25  # characters
@@ -30,6 +39,7 @@ class Filtered(NamedTuple):
     why: str
     values: int
     fields: list[str]
+    assumed: bool
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -37,22 +47,82 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def headline(report: Report) -> str:
-    """The verdict with its counts."""
-    summaries = [comparison.summary for comparison in report.comparisons]
-    total: Counter[str] = Counter()
-    for summary in summaries:
-        total.update({name: getattr(summary, name) for name in summary.__struct_fields__})
+    """The verdict with its counts. A change counts once, however many pairs of runs have it."""
+    new, bugs, intended = (len(some) for some in changes(report))
     verdict = {"pass": "passed", "fail": "failed", "error": "has no verdict"}[report.verdict]
-    counts = [count(total["new"], "new mismatch", "new mismatches") if total["new"] else "no new mismatch"]
-    counts += [f"{total[name]:,} {name}" for name in ("known", "fixed") if total[name]]
-    endpoints = f"{total['match']:,} of {total['endpoints']:,} endpoints match"
-    if total["uncompared"]:
-        endpoints += f", {total['uncompared']:,} not compared"
-    if report.verdict == "error" and not total["new"]:
+    if report.verdict == "error" and not new:
         return f"{verdict}, because of {count(len(report.errors), 'error')}"
-    against_the_counts = report.verdict == ("pass" if total["new"] else "fail")
+    fixed = len({one.id for comparison in report.comparisons for one in comparison.fixed})
+    counts = [count(new, "new change") if new else "no new change", *[count(bugs, "open bug")] * bool(bugs)]
+    counts += [f"{number:,} {name}" for number, name in ((intended, "intended"), (fixed, "fixed")) if number]
+    standings = Counter(standings_of(report).values())
+    done = (
+        f"{standings['same'] + standings['as agreed']:,} of {count(standings.total(), 'route')} the same or as agreed"
+    )
+    against_the_counts = report.verdict == ("pass" if new else "fail")
     terms = f" (fail-on is {report.gate.fail_on})" if against_the_counts else ""
-    return f"{verdict}{terms}: {', '.join(counts)}; {endpoints}"
+    return f"{verdict}{terms}: {', '.join(counts)}; {done}"
+
+
+def changes(report: Report) -> tuple[set[str], set[str], set[str]]:
+    """The ids of the blocking changes that are new, open bugs, and intended."""
+    rows = [row for comparison in report.comparisons for row in comparison.causes if row.blocking]
+    new, bugs, intended = (
+        {row.id or row.findings[0] for row in rows if (row.state, row.bug) == state}
+        for state in (("new", False), ("known", True), ("known", False))
+    )
+    return new, bugs, intended
+
+
+def standings_of(report: Report) -> dict[str, Standing]:
+    """Each route at its worst, over all pairs of runs."""
+    found = [one for comparison in report.comparisons for one in comparison.progress or progress.of(comparison)]
+    return {one.route: one.standing for one in sorted(found, key=lambda one: -progress.STANDINGS.index(one.standing))}
+
+
+def readiness(report: Report) -> str:
+    """Whether it is safe to roll out, as far as this suite can tell."""
+    new, bugs, _ = changes(report)
+    if against := [count(len(some), noun) for some, noun in ((new, "undecided change"), (bugs, "open bug")) if some]:
+        return f"Not ready to roll out: {' and '.join(against)}."
+    unseen = Counter(standings_of(report).values())["not compared"]
+    if unseen:
+        return f"Nothing that was compared stands against rolling out, but {count(unseen, 'route')} could not be."
+    return "Ready to roll out, as far as this suite looks."
+
+
+def routes(comparison: Comparison) -> str:
+    """How many routes stand where, and how many have moved since the earlier report."""
+    names = {"new changes": "with new changes", "open bugs": "with open bugs"}
+    counts = Counter(one.standing for one in comparison.progress)
+    text = ", ".join(f"{counts[one]:,} {names.get(one, one)}" for one in progress.STANDINGS[::-1] if counts[one])
+    steps = [
+        progress.STANDINGS.index(one.standing) - progress.STANDINGS.index(one.was)
+        for one in comparison.progress
+        if one.was
+    ]
+    if steps:
+        better, worse = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+        text += f". Since the earlier report, {better:,} got better and {worse:,} worse"
+    return text
+
+
+def coverage(comparison: Comparison) -> str:
+    """In one line, what was not looked at."""
+    unpaired = sum(one.count for one in comparison.findings if one.field is None and one.cause != MOVED)
+    unseen = [
+        (comparison.paired - comparison.compared, "lost or cut-off body", "lost or cut-off bodies"),
+        (unpaired, "call without a counterpart", "calls without a counterpart"),
+        (comparison.left_out.get(OTHER_STATUS, 0) // 2, "body beside another status", "bodies beside another status"),
+        (
+            sum(comparison.left_out.values()) - comparison.left_out.get(OTHER_STATUS, 0),
+            "call left out",
+            "calls left out",
+        ),
+        (len(comparison.never_called), "operation never called", "operations never called"),
+    ]
+    rest = ", ".join(count(*one) for one in unseen if one[0])
+    return f"{count(comparison.compared, 'pair')} of bodies compared{rest and f'; not compared: {rest}'}"
 
 
 def lines(comparison: Comparison) -> list[Line]:
@@ -60,11 +130,9 @@ def lines(comparison: Comparison) -> list[Line]:
     found = []
     for cause in comparison.causes:
         if findings := [by_id[name] for name in cause.findings if name in by_id]:
-            added = next(
-                (one for one in findings if one.kind == "field_added" and one.subject == findings[0].subject),
-                findings[0],
-            )
-            found.append(Line(cause, findings, sides(findings[0])[0], sides(added)[1]))  # a rename has one of each
+            added = [one for one in findings if one.kind.endswith("_added") and findings[0].kind.endswith("_removed")]
+            added = [one for one in added if one.subject == findings[0].subject] or added or findings
+            found.append(Line(cause, findings, sides(findings[0])[0], sides(added[0])[1]))  # what went, and what came
     return found
 
 
@@ -94,21 +162,58 @@ def _texts(x: str, y: str) -> tuple[str, str]:
     return as_json(x, escaped=look_alike), as_json(y, escaped=look_alike)
 
 
-def where(one: Finding | Endpoint | Fixed) -> str:
-    host, outbound = getattr(one, "host", ""), getattr(one, "direction", "in") == "out"
-    return f"{one.method} {one.path}{f' at {host}' if host else ''}{' (outbound)' if outbound else ''}"
+def where(one: Finding | Endpoint | Fixed | Route) -> str:
+    return route_of(one) if isinstance(one, Finding | Endpoint) else f"{one.method} {one.path}"
+
+
+def remarks(line: Line) -> list[str]:
+    """What a reader needs beside the change's name. All but `asked` are flagdiff's own words."""
+    first, found = line.findings[0], []
+    if all(one.in_token for one in line.findings) and "token" not in line.cause.cause:
+        found.append("inside a JWT")
+    if first.accepted and first.accepted.expired:
+        found.append(f"its acceptance expired after {first.accepted.until}")
+    if first.score is not None:
+        found.append(f"similarity {first.score}")
+    return found
+
+
+def asked(line: Line) -> str:
+    """Where the change holds for some requests of its route and not for others: what the first of them asked."""
+    first = line.findings[0]
+    return shortened(first.asked, 100) if first.reach == "place" and line.cause.routes == 1 else ""
+
+
+def resolved(comparison: Comparison) -> list[str]:
+    """Weaknesses that the later run no longer has, each once."""
+    routes: dict[str, set[str]] = {}
+    for one in comparison.resolved:
+        routes.setdefault(f"{one.field} {one.cause}", set()).add(where(one))
+    return [f"{what}, on {min(some) if len(some) == 1 else count(len(some), 'route')}" for what, some in routes.items()]
+
+
+def absent(entries: list[Fixed]) -> list[list[Fixed]]:
+    """Fixed or stale entries, by their id."""
+    found: dict[tuple[str, str], list[Fixed]] = {}
+    for one in entries:
+        found.setdefault((one.id, one.why), []).append(one)
+    return list(found.values())
 
 
 def filtered(comparison: Comparison) -> list[Filtered]:
-    """The noise by reason, each with its fields, the most frequent first."""
-    fields: dict[str, Counter[str]] = {}
+    """The noise by reason, what is only assumed apart; each with its fields and its commonest evidence."""
+    fields: dict[tuple[bool, str], Counter[str]] = defaultdict(Counter)
+    evidence: dict[tuple[bool, str], Counter[str]] = defaultdict(Counter)
     for noise in comparison.noise:
-        fields.setdefault(noise.reason, Counter())[noise.field or f"{noise.method} {noise.path}"] += noise.count
+        fields[noise.assumed, noise.reason][noise.field or f"{noise.method} {noise.path}"] += noise.count
+        evidence[noise.assumed, noise.reason][noise.evidence or REASONS.get(noise.reason, "")] += noise.count
     found = [
-        Filtered(reason, REASONS.get(reason, ""), some.total(), [name for name, _ in some.most_common()])
-        for reason, some in fields.items()
+        Filtered(
+            key[1], evidence[key].most_common(1)[0][0], some.total(), [name for name, _ in some.most_common()], key[0]
+        )
+        for key, some in fields.items()
     ]
-    return sorted(found, key=lambda one: (-one.values, one.reason))
+    return sorted(found, key=lambda one: (one.assumed, -one.values, one.reason))
 
 
 def not_taken_in(report: Report, comparison: Comparison) -> list[str]:
@@ -140,11 +245,10 @@ def share_matching(comparison: Comparison) -> str:
     return f"{percent_matching(comparison)}%"
 
 
-def first_to_accept(report: Report) -> Finding | None:
-    """Without a verdict, the findings may be of the wrong recordings."""
-    if report.verdict == "error":
-        return None
-    return next((finding for finding in report.findings if finding.state == "new" and finding.blocking), None)
+def first_to_accept(report: Report) -> str:
+    """A change's id. Without a verdict, the changes may be of the wrong recordings."""
+    rows = (row for comparison in report.comparisons for row in comparison.causes if report.verdict != "error")
+    return next((row.id or row.findings[0] for row in rows if row.state == "new" and row.blocking), "")
 
 
 def accept_command(ids: list[str], report_path: str, baseline_path: str) -> str:

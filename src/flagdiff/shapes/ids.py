@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from operator import eq, itemgetter, ne
 from typing import Any
@@ -15,6 +15,7 @@ JWT = r"eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*"
 NIL = "00000000-0000-0000-0000-000000000000"
 
 is_uuid = re.compile(UUID).fullmatch
+_TWO_UUIDS = re.compile(rf"(?!0{{8}}|f{{8}}){UUID}" * 2).fullmatch
 
 _SORTS = re.compile(
     rf"(?P<UUID>{UUID})|(?P<upper_case_UUID>{UUID.replace('a-f', 'A-F')})|(?P<JWT>{JWT})"
@@ -33,6 +34,8 @@ _LIKE_A_HANDLE = re.compile(r"[a-z]{4,}\d{1,4}")  # initials make a name look ra
 _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
 _COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
 _FAILED = re.compile(r"^(0|-\d+|)$|\b(undefined|null|NaN|None|object Object)\b")  # what a missing id turns into
+_HEX_GROUPS = re.compile(r"(?=.{23})(?=.*[a-f])[0-9a-f]{2,12}([:-][0-9a-f]{2,12}){3,}", re.IGNORECASE).fullmatch
+_BASE64 = re.compile(r"[\w+/-]{24,}(\r?\n[\w+/]+)*=*", re.ASCII).fullmatch
 _WORD = re.compile(rf"{JWT}|(?i:{UUID})|[\w-]{{8,}}", re.ASCII)
 
 # Thresholds on `odds`, set so that real words and names almost never pass. test_shapes.py bounds both errors.
@@ -50,8 +53,13 @@ def sort_of(text: str) -> str | None:
     return f"{len(text)}-digit {name}" if name.endswith("hex") else name
 
 
-def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any], known: Mapping[str, str]) -> bool:
-    """Whether all are UUIDs, none twice, none known, and each far from its counterpart. Checked in bulk."""
+def are_uuids(x: object, y: object) -> bool:
+    """Two UUIDs that were drawn apart: the commonest difference by far, so this is quick."""
+    return type(x) is str and type(y) is str and len(x) == 36 and x[:3] != y[:3] and _TWO_UUIDS(x + y) is not None
+
+
+def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
+    """Whether all are UUIDs, none twice, and each far from its counterpart. Checked in bulk."""
     try:
         text = " ".join((*xs, *ys))
     except TypeError:
@@ -62,7 +70,7 @@ def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any], known: Mapping[str, str]
     left, right = list(map(_START, xs)), list(map(_START, ys))
     if any(map(eq, left, right)) or not _MARKERS.isdisjoint(left + right):
         return False
-    return len({*xs, *ys}) == count and known.keys().isdisjoint(xs)
+    return len({*xs, *ys}) == count
 
 
 def prefix_of(text: str) -> str:
@@ -110,6 +118,17 @@ def same_generator(x: str, y: str, *, evidence: bool) -> bool:
     return _of_one_build(x, y, evidence=evidence) and _random_enough(x, y, evidence=evidence)
 
 
+def differing_parts(x: str, y: str) -> list[tuple[str, str]]:
+    """The words in which two texts differ; none, unless they have as many words."""
+    left, right = _PIECES.findall(x[:500]), _PIECES.findall(y[:500])
+    return [(a, b) for a, b in zip(left, right, strict=True) if a != b] if len(left) == len(right) else []
+
+
+def may_be_drawn(x: str, y: str) -> bool:
+    """Whether two words could be draws of one generator, however much they read like words."""
+    return len(x) == len(y) >= 4 and (x + y).isalnum() and not (x + y).isdecimal() and 2 * _distance(x, y) > len(x)
+
+
 def could_answer(x: str, y: str) -> bool:
     """Whether two values may be ids of one sort, given evidence that they are ids at all."""
     if is_uuid(x) or is_uuid(y):
@@ -117,6 +136,20 @@ def could_answer(x: str, y: str) -> bool:
     if _FAILED.search(x) or _FAILED.search(y):
         return False
     return x.isdecimal() == y.isdecimal() or (len(x) == len(y) and (x + y).isalnum())  # all digits by chance
+
+
+def are_blobs(x: str, y: str) -> bool:
+    """Two long runs of base64 or of hex groups. Their separators fall by chance, and divide nothing."""
+    if is_uuid(x.lower()) or is_uuid(y.lower()) or sort_of(x) or sort_of(y):
+        return False
+    if _HEX_GROUPS(x) and _HEX_GROUPS(y):
+        return abs(len(x) - len(y)) <= 3 and _distance(x, y) >= len(x) // 3
+    if not (_BASE64(x) and _BASE64(y)) or abs(len(x) - len(y)) > len(x) // 5 or _distance(x, y) < 16:
+        return False
+    letters = re.findall("[A-Za-z]", x + y)
+    mixed = len(letters) / 4 < sum(map(str.isupper, letters)) < len(letters) * 3 / 4
+    words = [{piece for piece in _PIECES.findall(side) if len(piece) > 2 and piece.isalpha()} for side in (x, y)]
+    return mixed and odds(x) + odds(y) >= _AS_A_PAIR and prefix_of(x) == prefix_of(y) and not words[0] & words[1]
 
 
 def _of_one_build(x: str, y: str, *, evidence: bool) -> bool:

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HOUR, DAY = 3600, 86400
 
@@ -29,17 +29,25 @@ _SPELLINGS = (
     rf"{_WEEKDAY}{_MONTH}  ?(?P<day>\d\d?) {_TIME}{_ZONE} {_YEAR}",
     rf"{_WEEKDAY}{_MONTH} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}{_THEN_TIME}",
     rf"(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d){_FRACTION}{_HALF}{_ZONE}",
+    rf"(?<![:.+-])(?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?![:\w]){_HALF}",
     r"(?P<year>20\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?![A-Za-z])",
 )
 _READERS = [re.compile(spelling, re.ASCII) for spelling in _SPELLINGS]
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z|[+-]\d\d:\d\d|)", re.ASCII)
-_ISO_SECONDS = re.compile(r"PT(?:(\d{1,4})M)?(\d{1,6}(?:\.\d{1,9})?)S", re.ASCII)
+_HAS_A_TIME = re.compile(r"[12]\d{3}|\d:\d\d").search
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+|)(Z|[+-]\d\d:\d\d|)", re.ASCII)
+_EPOCH = re.compile(r"\d{10,19}(\.\d{1,9})?", re.ASCII).fullmatch
+_LENGTH = r"(?:PT|(?<![\w.]))(?:(\d{1,4})[Mm])?(\d{1,9}(?:\.\d{1,12})?) ?(ns|[µμu]s|ms|seconds|secs?|s|S)\b"
+_SECONDS_IN = {"n": 1e-9, "µ": 1e-6, "μ": 1e-6, "u": 1e-6, "m": 1e-3}
+_AGO = r"\b(?:[Jj]ust now|(?:less than |about )?(?:an?|a few|[0-5]?\d)\s(?:moment|second|sec|minute|min)s?\sago)\b"
 
 # One capturing group, so that `split` gives text and times in turn.
 WITHIN_TEXT = re.compile(
     r"(?<![0-9A-Za-z])(" + "|".join(re.sub(r"\?P<\w+>", "?:", spelling) for spelling in _SPELLINGS) + r")(?!\d)",
     re.ASCII,
 )
+SPANS_WITHIN_TEXT = re.compile(f"({_AGO}|{re.sub(r'[(](?![?])', '(?:', _LENGTH)})")
+
+is_recent = re.compile(_AGO).fullmatch  # "3 minutes ago": within the hour
 
 
 class Stamp(NamedTuple):
@@ -47,17 +55,18 @@ class Stamp(NamedTuple):
     spelling: str  # without its digits, its fraction and its zone
     zone: str = ""
     dated: bool = True
+    resolution: float = 1  # seconds
 
 
 @lru_cache(maxsize=1 << 12)
 def readings(text: str) -> tuple[Stamp, ...]:
     """Nothing for a text that is no time, and two readings for one like 03/04/2026."""
-    if not 7 <= len(text) <= 80:
+    if not 4 <= len(text) <= 80 or not _HAS_A_TIME(text):
         return ()
     try:
         if iso := _ISO.fullmatch(text):
-            moment = datetime.fromisoformat(text if iso[2] else text + "Z")
-            return (Stamp(moment.timestamp(), f"9-9-9{iso[1]}9:9:9", iso[2]),)
+            moment = datetime.fromisoformat(text if iso[3] else text + "Z")
+            return (Stamp(moment.timestamp(), f"9-9-9{iso[1]}9:9:9", iso[3], True, _step(iso[2])),)
     except ValueError:
         return ()
     for reader in _READERS:
@@ -89,26 +98,46 @@ def _stamp(found: re.Match[str], parts: dict[str, str], order: str) -> tuple[Sta
             spelling = spelling[: found.start(name)] + spelling[found.end(name) :]
     spelling = re.sub(r"\s+", " ", re.sub(r"[A-Za-z]{2,}\.?|[ap]\.m\.", "w", re.sub(r"\d+", "9", spelling)))
     instant = moment.timestamp() + float("0." + fraction.lstrip(".,")) - ahead
-    return (Stamp(instant, spelling + order, zone.strip(), "year" in parts),)
+    resolution = _step(fraction) if parts.get("second") else 60 if parts.get("hour") else DAY
+    return (Stamp(instant, spelling + order, zone.strip(), "year" in parts, resolution),)
+
+
+def _step(fraction: str) -> float:
+    """Many servers spell whole seconds with a fraction of zeros."""
+    return 0.001 if fraction.strip(".,0") else 1
 
 
 def measured(text: str) -> tuple[float, int] | None:
-    """The seconds in an ISO duration such as PT0.0263S, and the number of its decimals."""
-    found = _ISO_SECONDS.fullmatch(text)
-    return (int(found[1] or 0) * 60 + float(found[2]), len(found[2].partition(".")[2])) if found else None
+    """The seconds in a duration such as PT0.0263S, 1m2.5s or 853.2µs, and the number of its decimals."""
+    if len(text) > 40 or not (found := re.fullmatch(_LENGTH, text)):
+        return None
+    return int(found[1] or 0) * 60 + float(found[2]) * _SECONDS_IN.get(found[3][0], 1), len(found[2].partition(".")[2])
 
 
 def from_epoch(number: float) -> Stamp | None:
     """A number as a time between 2001 and 2100, in whichever unit makes it one."""
-    for unit, scale in (("s", 1), ("ms", 10**3), ("µs", 10**6), ("ns", 10**9)):
+    for unit, scale in (("s", 1), ("ms", 10**3), ("µs", 10**6), ("ns", 10**9)) if number >= 10**9 else ():
         if 10**9 * scale <= number < 41 * 10**8 * scale:
-            return Stamp(number / scale, f"epoch {unit}", "Z")
+            return Stamp(number / scale, f"epoch {unit}", "Z", True, 0.001 if number % scale else 1)
     return None
 
 
+def from_parts(parts: list[Any]) -> Stamp | None:
+    """Year, month, day, hour and minute, and perhaps seconds and nanoseconds, as Java's libraries write a time."""
+    if not 5 <= len(parts) <= 7 or any(type(part) is not int for part in parts) or not 1970 <= parts[0] <= 2100:
+        return None
+    year, month, day, hour, minute, second, nanos = (*parts, 0, 0)[:7]
+    try:
+        moment = datetime(year, month, day, hour, minute, second, nanos // 1000, UTC)
+    except (ValueError, OverflowError):
+        return None
+    return Stamp(moment.timestamp(), "[9,9,9]", "", True, 0.001 if nanos else 1)
+
+
 def of_value(value: object) -> tuple[Stamp, ...]:
-    if isinstance(value, str):
-        if (stamps := readings(value)) or not re.fullmatch(r"\d{10,19}(\.\d{1,9})?", value, re.ASCII):
+    if type(value) is str:
+        if (stamps := readings(value)) or not _EPOCH(value):
             return stamps
         value = float(value)
-    return (stamp,) if isinstance(value, int | float) and (stamp := from_epoch(value)) else ()
+    stamp = from_epoch(value) if isinstance(value, int | float) else from_parts(value) if type(value) is list else None
+    return (stamp,) if stamp else ()

@@ -1,4 +1,4 @@
-"""Reads and writes JSON reports and baselines."""
+"""Reads and writes JSON reports, and the JSON of other stored files."""
 
 import difflib
 import os
@@ -11,24 +11,23 @@ from msgspec import Struct
 
 from flagdiff import text
 from flagdiff.errors import FlagdiffError
-from flagdiff.gate.baseline import accept
 from flagdiff.model import baseline, report
-from flagdiff.model.baseline import Baseline, Entry
+from flagdiff.model.baseline import Baseline, Change, Cover, Entry, OnRoute
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Report
-from flagdiff.storage.files import as_text, read_bytes, write_atomically
+from flagdiff.storage.files import as_text, read_bytes
 
 T = TypeVar("T")
 
-DEFAULT_BASELINE = Path(baseline.FILE_NAME)
 
 _UNKNOWN_KEY = re.compile(r"Object contains unknown field (.*?)(?: - at (\S+))?", re.DOTALL)
 _CONTROLS = re.compile(rb"\xc2([\x80-\x9f])")
 
 
-class _Sniff(Struct):
+class Sniffed(Struct):
     version: Any = None
     accepted: msgspec.Raw = msgspec.Raw()
+    covers: msgspec.Raw = msgspec.Raw()
     comparisons: msgspec.Raw = msgspec.Raw()
 
 
@@ -51,9 +50,9 @@ def load_report(path: Path) -> Report:
 
 def parse_report(data: bytes, name: str) -> Report:
     content = as_text(data, name)
-    if not _sniff(content, name, "report").comparisons:
+    if not sniff(content, name, "report").comparisons:
         raise FlagdiffError(f"{name}: not a flagdiff report; make one with `flagdiff compare --out DIR`")
-    found = _load(content, Report, name, "report")
+    found = typed(content, Report, name, "report")
     if unknown := {finding.kind for finding in found.findings} - KINDS.keys():
         raise FlagdiffError(
             f"{name}: has findings of a kind from a newer flagdiff ({min(unknown)}); upgrade to read it"
@@ -65,44 +64,21 @@ def parse_report(data: bytes, name: str) -> Report:
     return found
 
 
-def load_baseline(path: Path, *, or_report: bool = True) -> Baseline:
-    path = in_folder(path) if or_report else path
-    return parse_baseline(read_bytes(path), str(path), or_report=or_report)
-
-
-def parse_baseline(data: bytes, name: str, *, or_report: bool = True) -> Baseline:
-    """An earlier report is a baseline that holds all of its findings."""
-    content = as_text(data, name)
-    sniffed = _sniff(content, name, "baseline")
-    if sniffed.comparisons and or_report:
-        return accept(Baseline(), parse_report(data, name).findings, "in the earlier report")
-    if not sniffed.accepted:
-        raise FlagdiffError(f"{name}: {'a report, and not' if sniffed.comparisons else 'not'} a flagdiff baseline")
-    return _load(content, Baseline, name, "baseline")
-
-
-def is_report(path: Path) -> bool:
-    """Of a file that has been read as a baseline: nothing can be accepted into an earlier report."""
-    return bool(_sniff(as_text(read_bytes(in_folder(path)), path), str(path), "baseline").comparisons)
-
-
-def save_baseline(path: Path, accepted: Baseline) -> None:
-    write_atomically(path, to_json(accepted))
-
-
-def _sniff(content: str, name: str, what: str) -> _Sniff:
+def sniff(content: str, name: str, what: str) -> Sniffed:
     if not content.strip():
         raise FlagdiffError(f"{name}: the file is empty")
-    sniffed = _load(content, _Sniff, name, what)
+    sniffed = typed(content, Sniffed, name, what)
     newest = report.VERSION if sniffed.comparisons else baseline.VERSION
     if isinstance(sniffed.version, int) and sniffed.version > newest:
         raise FlagdiffError(f"{name}: version {sniffed.version} is from a newer flagdiff; upgrade to read it")
-    if sniffed.version != newest and (sniffed.accepted or sniffed.comparisons):
-        raise FlagdiffError(f"{name}: not a valid {what}: its version must be {newest}")
+    if sniffed.version not in range(1, newest + 1) and (sniffed.accepted or sniffed.comparisons):
+        raise FlagdiffError(
+            f"{name}: not a valid {what}: its version must be {' or '.join(map(str, range(1, newest + 1)))}"
+        )
     return sniffed
 
 
-def _load(content: str, kind: type[T], name: str, what: str) -> T:
+def typed(content: str, kind: type[T], name: str, what: str) -> T:
     try:
         return text.load_json(content, kind)
     except (ValueError, RecursionError) as error:
@@ -114,5 +90,10 @@ def _with_nearest_key(complaint: str) -> str:
     if not (unknown := _UNKNOWN_KEY.fullmatch(complaint)):
         return complaint
     key, place = unknown.groups()
-    nearest = difflib.get_close_matches(key, (Entry if place else Baseline).__struct_fields__, n=1, cutoff=0)
+    nearest = difflib.get_close_matches(
+        key,
+        {name for kind in (Baseline, Entry, Change, Cover, OnRoute) for name in kind.__struct_encode_fields__},
+        n=1,
+        cutoff=0,
+    )
     return f'unknown key "{key}"{f" at {place}" if place else ""}; did you mean "{nearest[0]}"?'

@@ -114,6 +114,9 @@ def _check(settings: Settings) -> None:
             raise ValueError(f'paths: "{pattern}" must start with a slash')
         if re.search(r"/[:*<]", pattern):
             raise ValueError(f'paths: "{pattern}" must have its variable segments in braces, as in /users/{{name}}')
+    for prefix in (*settings.moved, *settings.moved.values()):
+        if prefix and not re.fullmatch(r"/.*[^/]", prefix):
+            raise ValueError(f'moved: "{prefix}" must start with a slash, and end without one')
     if settings.flag.header and settings.flag.field:
         raise ValueError("flag: give a header or a field, not both")
     _check_field(settings.flag.name, "flag: ")
@@ -132,8 +135,16 @@ def _check_rule(rule: Rule, where: str) -> None:
     modes = rule.ignore + rule.volatile + rule.exact
     if modes > 1:
         raise ValueError(f"{where}ignore, volatile and exact exclude one another")
-    if not (modes or rule.unordered or rule.key or rule.semantic or rule.tolerance is not None):
-        raise ValueError(f"{where}does nothing; add ignore, volatile, exact, unordered, key, tolerance or semantic")
+    if not (
+        modes or rule.unordered or rule.key or rule.semantic or rule.renamed or rule.strip or rule.tolerance is not None
+    ):
+        raise ValueError(
+            f"{where}does nothing; add ignore, volatile, exact, unordered, key, tolerance, semantic, renamed or strip"
+        )
+    try:
+        re.compile(rule.strip)
+    except re.error as error:
+        raise ValueError(f"{where}strip: not a regular expression ({error})") from None
     if rule.kinds and not rule.ignore:
         raise ValueError(f"{where}kinds: goes with ignore = true")
     if rule.field is None and not rule.kinds:

@@ -1,1 +1,1 @@
-"""Words what a study found: findings with their ids, causes and rules, side-by-side views, and the counts."""
+"""Words what the judge found: findings with their ids, causes and pins, side-by-side views, and the counts."""

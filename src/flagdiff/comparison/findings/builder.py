@@ -1,92 +1,138 @@
 """What every finding of one endpoint is built with: its id, its mask, its calls and its rule."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from flagdiff.comparison.field import Field
 from flagdiff.comparison.findings import identity, shown
 from flagdiff.comparison.findings.calls import call_info
 from flagdiff.comparison.findings.masks import Masks
-from flagdiff.comparison.pair import Pair
+from flagdiff.comparison.findings.reach import Claim
+from flagdiff.comparison.judge import judge
+from flagdiff.comparison.judge.grounds import Breach, Test, Verdict
+from flagdiff.comparison.observe.observation import Answered, Both, Difference, Lone, Pair
+from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.study import EndpointStudy, Study
-from flagdiff.model import rule_text
+from flagdiff.comparison.pairing.routes import Route
+from flagdiff.model import fields, rule_text
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Finding
 from flagdiff.model.settings import Rule
 from flagdiff.shapes.secrets import Mask, revealed
 
 MOST_EXAMPLES = 5
+SETTLED_BY_A_CONTROL = "record the flag-off run again, and give that as --control"
+
+_MOST_PINS = 200  # and places; beyond that, one digest stands for all
+
+Judged = tuple[Pair, Difference, Breach, bool]  # and whether it is unsure
+
+
+@dataclass(slots=True)
+class Subject:
+    """One test's calls to one route, with all that the judge did not find to be noise."""
+
+    route: Route
+    pairs: list[Pair] = field(default_factory=list)
+    differences: list[Judged] = field(default_factory=list)
+    lone: list[tuple[Lone, Verdict | None]] = field(default_factory=list)
+    moved: list[tuple[Pair, Both]] = field(default_factory=list)
+
+
+class Quotes:
+    """A test's calls. They are read again only if it has a finding to show."""
+
+    def __init__(self, read: Callable[[], list[list[Call]]], names: tuple[str, ...]) -> None:
+        self._read, self._names = read, names
+
+    @cached_property
+    def calls(self) -> list[list[Call]]:
+        return self._read()
+
+    @cached_property
+    def masks(self) -> Masks:
+        return Masks(self.calls, self._names)
+
+    def of(self, pair: Pair) -> tuple[Call, Call]:
+        return self.calls[0][pair.before.index], self.calls[1][pair.after.index]
 
 
 class Builder:
-    """`sources` says which pair of calls each finding shows, for the side-by-side view."""
+    """`sources` says which pair of calls each finding shows, and `claims` how widely its change may have held."""
 
-    def __init__(self, study: Study, endpoint: EndpointStudy, masks: Masks) -> None:
-        self.study, self.endpoint, self._masks = study, endpoint, masks
+    def __init__(self, test: Test, subject: Subject, quotes: Quotes, options: Options) -> None:
+        self.test, self.subject, self.quotes, self.options = test, subject, quotes, options
         self.sources: dict[str, Pair] = {}
+        self.claims: dict[str, Claim] = {}
         self.resolved: list[Finding] = []
+        self.hidden: list[tuple[str, Verdict]] = []
 
     @cached_property
     def mask(self) -> Mask:
         """It knows the secrets of every call that a finding's examples can show."""
-        endpoint = self.endpoint
+        subject, quotes = self.subject, self.quotes
         shows: Counter[object] = Counter()
-        calls = [*endpoint.pairing.gone[:MOST_EXAMPLES], *endpoint.pairing.new[:MOST_EXAMPLES]]
-        for one in endpoint.judgement.differences:
-            shows[like := (one.field, one.kind, one.notice)] += 1
+        calls = [quotes.calls[lone.side][lone.call.index] for lone, _ in subject.lone[: 2 * MOST_EXAMPLES]]
+        for pair, one, breach, _ in subject.differences:
+            shows[like := (one.steps, breach.kind, breach.notice)] += 1
             if shows[like] <= MOST_EXAMPLES:
-                calls += (one.pair.before, one.pair.after)
-        unveiled = [found for one in endpoint.judgement.differences if (found := revealed(one.before, one.after))]
-        unveiled += [found for one in endpoint.judgement.differences if (found := revealed(one.after, one.before))]
-        return self._masks.showing(dict.fromkeys([*calls, *endpoint.sides[0][:1], *endpoint.sides[1][:1]]), unveiled)
+                calls += quotes.of(pair)
+        calls += [call for pair in subject.pairs[:1] for call in quotes.of(pair)]
+        values = [(one.before, one.after) for _, one, _, _ in subject.differences]
+        unveiled = [found for x, y in values for found in (revealed(x, y), revealed(y, x)) if found]
+        return quotes.masks.showing(dict.fromkeys(calls), unveiled)
 
-    def is_hidden(self, field: Field, kind: str, *, whole_endpoint: bool = False) -> bool:
-        """Whether a rule or a control excuses such a finding. If so, it is counted as noise."""
-        endpoint, rule = self.endpoint, field.ignored_by(kind)
-        if whole_endpoint:
-            rule = next((rule for rule in field.rules if not rule.field and kind in rule.kinds), None)
-        comes_and_goes = whole_endpoint and endpoint.control and endpoint.control.unsteady_calls
-        if reason := rule or ("control" if comes_and_goes else None):
-            endpoint.judgement.filter(None if whole_endpoint else field, reason)
-        return bool(reason)
+    def is_hidden(self, pair: Pair, name: str, kind: str) -> bool:
+        """Whether a rule excuses such a finding. If so, it is counted as noise."""
+        if verdict := judge.hidden(self.options.root(pair.rules).at(fields.parse(name)), kind):
+            self.hidden.append((name, verdict))
+        return bool(verdict)
 
     def finding(
         self,
         field: str | None,
         kind: str,
-        values_digest: str,
-        calls: tuple[Call | None, Call | None],
+        calls: tuple[Answered | None, Answered | None],
         *,
+        change: str = "",
+        pins: set[str] | tuple[()] = (),
+        places: set[tuple[str, str]] | tuple[()] = (),
         notice: bool = False,
         action: dict[str, Any] | None = None,
         **rest: Any,
     ) -> Finding:
-        test, mask, settings = self.study.test, self.mask, self.study.options.settings
-        key = self.endpoint.key._replace(path=shown.path(self.endpoint.key.path, settings.mask))
-        field = field and shown.path(field, ())
-        rule = Rule(
+        """`change` tells it from other findings of its kind in this field."""
+        test, mask, settings = self.test.observation.test, self.mask, self.options.settings
+        route = self.subject.route
+        route = route._replace(path=shown.path(route.path, settings.mask), operation=shown.path(route.operation, ()))
+        named, field = field, field and mask.text(field)
+        scope = Rule(
             field=field,
-            method=key.method,
-            path=key.path,
+            method=route.method,
+            path=route.path,
             test=test or None,
             **(action or {"ignore": True, "kinds": (kind,)}),
         )
-        before_call, after_call = (call_info(call, mask) if call else None for call in calls)
+        before_call, after_call = (
+            call_info(self.quotes.calls[side][call.index], mask) if call else None for side, call in enumerate(calls)
+        )
         return Finding(
-            id=identity.finding_id(test, key, field, kind, values_digest),
+            id=identity.finding_id(test, route, named, kind, change),
             test=test,
-            method=key.method,
-            path=key.path,
-            host=key.host,
-            direction=key.direction,
+            **route._asdict(),
             field=field,
             kind=kind,
             blocking=settings.blocking.get(kind, KINDS[kind].blocks) and not notice,
             before_call=before_call,
             after_call=after_call,
-            rule=rule_text.as_toml(rule),
-            values_digest=values_digest,
+            rule=rule_text.as_toml(scope),
+            pins=_bounded({pin if pin.isalnum() else mask.text(pin) for pin in pins}),
+            places=_bounded({identity.digest(place)[:8] for place in places or [("", "")]}),
             **rest,
         )
+
+
+def _bounded(texts: set[str]) -> list[str]:
+    return sorted(texts) if len(texts) <= _MOST_PINS else [identity.digest(sorted(texts))]

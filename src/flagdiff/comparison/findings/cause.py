@@ -1,77 +1,86 @@
 """Names a difference in a migration's terms. A cause holds no recorded text.
 
-The causes of `format_changed` and `type_change` are hashed into finding ids, so rewording one needs a migration.
+A translation says how the later value follows from the earlier. It is part of a finding's id and of what a baseline
+holds, so rewording one needs a migration.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from flagdiff.comparison.noise.clock import SLACK
-from flagdiff.comparison.noise.numbers import exactly
-from flagdiff.comparison.pair import Difference, Pair
+from flagdiff.comparison.judge.grounds import Breach
+from flagdiff.comparison.judge.numbers import exactly
+from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
 from flagdiff.model.exchange import NO_RESPONSE
-from flagdiff.model.fields import words
-from flagdiff.model.kinds import KINDS, NOT_RETURNED
-from flagdiff.model.values import ABSENT, type_name
+from flagdiff.model.kinds import NOT_RETURNED
+from flagdiff.model.values import ABSENT, last_key, type_name
 from flagdiff.shapes import ids, times
-
-RENAMED = "key renamed"
+from flagdiff.shapes.names import name_of
 
 _FACTORS = (10, 60, 100, 1000, 1024, 3600, 10**4, 10**6, 10**9)  # between units
+_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?").fullmatch
+_BLANKS: tuple[object, ...] = (None, "", [], {})
+_SLACK = 60  # seconds
 
 
-def of(differences: list[Difference]) -> str:
-    """The cause that all of a finding's differences share, or else the plain words for its kind."""
-    causes = {_one(difference) for difference in differences[:200]}
-    return (causes.pop() if len(causes) == 1 else None) or KINDS[differences[0].kind].phrase
+class Cause(NamedTuple):
+    words: str = ""
+    translates: bool = False  # it says all that there is to say of the later value
 
 
-def renames(differences: list[Difference]) -> dict[object, str]:
-    """Fields that went or came, where one object lost a key and gained another for the same thing -> "old → new"."""
-    added: dict[object, list[Difference]] = {}
-    for one in differences:
-        if one.kind == "field_added":
-            added.setdefault((one.pair, one.at[0]), []).append(one)
-    found: dict[object, str] = {}
-    for gone in differences:
-        if gone.kind == "field_removed" and gone.field not in found:
-            for new in added.get((gone.pair, gone.at[0]), ())[:200]:
-                respelled = "".join(words(gone.field.key)) == "".join(words(new.field.key))
-                telling = gone.before not in (None, True, False, "", [], {})
-                if new.field not in found and (respelled or (telling and gone.before == new.after)):
-                    found[gone.field] = found[new.field] = f"{gone.field.key} → {new.field.key}"
-                    break
-    return found
-
-
-def _one(difference: Difference) -> str | None:
-    kind, field, x, y = difference.kind, difference.field, difference.before, difference.after
-    if difference.cause:
-        return difference.cause
-    if difference.expected is not None:
-        how = _one(difference._replace(before=difference.expected, expected=None))
-        return f"{NOT_RETURNED}: {how}" if how and kind != "format_changed" else how or NOT_RETURNED
-    if difference.score is not None:
-        return "reworded" if difference.notice else "meaning or numbers changed"
+def of(difference: Difference, breach: Breach, pair: Pair) -> Cause:
+    kind, x, y = breach.kind, difference.before, difference.after
+    if difference.moved:
+        return Cause(difference.moved[0], True)
+    if breach.cause:
+        return Cause(breach.cause, breach.cause != NOT_RETURNED)
+    if breach.expected is not None and kind != "format_changed":
+        how = _of_values(breach.expected, y, kind, pair).words
+        return Cause(f"{NOT_RETURNED}: {how}" if how else NOT_RETURNED)
+    if breach.score is not None:
+        return Cause("reworded" if breach.notice else "meaning or numbers changed")
     if kind == "status_changed":
-        return " → ".join("no response" if side == NO_RESPONSE else str(side) for side in (x, y))
+        return Cause(" → ".join("no response" if side == NO_RESPONSE else str(side) for side in (x, y)), True)
+    if difference.kind != VALUE or kind in ("reference_changed", "header_changed", "precision_changed"):
+        return Cause()
+    if x is ABSENT or y is ABSENT:
+        return Cause("lines removed" if y is ABSENT else "lines added")
+    if type(x) is type(y) is bool or (x in _BLANKS and y in _BLANKS):
+        return Cause(f"{json.dumps(x)} → {json.dumps(y)}", True)
     if kind == "null_flip":
-        return "became null" if y is None else "no longer null"
+        return Cause("became null", True) if y is None else Cause("no longer null")
     if kind == "type_change":
-        if type_name(y) == "number" and type(x) is str and times.readings(x) and times.of_value(y):
-            return "timestamp → epoch number"
-        return f"{type_name(x)} → {type_name(y)}"
-    if kind == "value_changed" and ABSENT in (x, y):
-        return "lines removed" if y is ABSENT else "lines added"
-    if kind.startswith(("field_", "item_", "order_", "reference_", "header_")):
-        return None
-    if type_name(x) == "number":
-        return _time(x, y, difference.pair) or ("another id" if field.name.id else _number(x, y, kind))
-    return (_time(x, y, difference.pair) or _text(x, y, kind)) if type(x) is str else None
+        is_epoch = type_name(y) == "number" and type(x) is str and times.readings(x) and times.of_value(y)
+        words = "timestamp → epoch number" if is_epoch else f"{type_name(x)} → {type_name(y)}"
+        return (
+            Cause(words, True)
+            if breach.holds
+            else Cause(
+                words
+                + ", with another value"
+                * (type(x) in (str, int, float) and type(y) in (str, int, float) and "" not in (x, y))
+            )
+        )
+    if kind == "format_changed" and (words := _time(x, y, pair) or ""):
+        return (
+            Cause(words, breach.holds) if breach.holds or not times.of_value(y) else Cause(f"{words}, and another time")
+        )
+    if type(x) is int and name_of(last_key(difference.steps)).id and not times.of_value(x):
+        return Cause("another id")
+    return _of_values(x, y, kind, pair)
+
+
+def _of_values(x: Any, y: Any, kind: str, pair: Pair) -> Cause:
+    if words := _time(x, y, pair) or "":
+        return Cause(words, words.startswith(("shifted", "same instant")))
+    if type_name(x) == "number" == type_name(y):
+        words = _number(x, y, kind) or ""
+        return Cause(words, words.startswith(("scaled", "divided", "precision", "rounded")))
+    return _text(x, y, kind) if type(x) is type(y) is str else Cause()
 
 
 def _number(x: Any, y: Any, kind: str) -> str | None:
@@ -105,8 +114,8 @@ def _time(x: Any, y: Any, pair: Pair) -> str | None:
         )
     if ("." in str(x)) != ("." in str(y)):
         return "fractions of a second " + ("dropped" if "." in str(x) else "added")
-    between_runs = pair.after.exchange.started - pair.before.exchange.started
-    return _shift(b.instant - a.instant, 1) or _shift(b.instant - a.instant - between_runs, SLACK)
+    between_runs = pair.after.started - pair.before.started
+    return _shift(b.instant - a.instant, 1) or _shift(b.instant - a.instant - between_runs, _SLACK)
 
 
 def _shift(seconds: float, slack: float) -> str | None:
@@ -130,22 +139,29 @@ def _reordered(x: str, y: str) -> bool:
     return len(left) > 2 and left != right and sorted(left) == sorted(right)
 
 
-_TEXT: tuple[tuple[str, Callable[[str, str], bool]], ...] = (
-    ("became empty", lambda x, y: y in ("", ids.NIL)),
-    ("no longer empty", lambda x, y: not x),
-    ("text garbled by an encoding", _garbled),
-    ("Unicode normalised differently", lambda x, y: unicodedata.normalize("NFC", x) == unicodedata.normalize("NFC", y)),
-    ("letter case changed", lambda x, y: x.lower() == y.lower()),
-    ("whitespace changed", lambda x, y: x.split() == y.split()),
-    ("same words in another order", _reordered),
-    ("text cut short", lambda x, y: len(y) >= 10 and x.startswith(y)),
+_TEXT: tuple[tuple[Cause, Callable[[str, str], object]], ...] = (
+    (Cause("became empty", True), lambda x, y: y in ("", ids.NIL)),
+    (Cause("no longer empty"), lambda x, y: not x),
+    (
+        Cause("same number, spelled differently", True),
+        lambda x, y: _NUMBER(x) and _NUMBER(y) and Decimal(x) == Decimal(y),
+    ),
+    (Cause("text garbled by an encoding", True), _garbled),
+    (
+        Cause("Unicode normalised differently", True),
+        lambda x, y: len({unicodedata.normalize("NFC", one) for one in (x, y)}) == 1,
+    ),
+    (Cause("letter case changed", True), lambda x, y: x.lower() == y.lower()),
+    (Cause("whitespace changed", True), lambda x, y: x.split() == y.split()),
+    (Cause("same words in another order"), _reordered),
+    (Cause("text cut short"), lambda x, y: len(y) >= 10 and x.startswith(y)),
 )
 
 
-def _text(x: str, y: str, kind: str) -> str | None:
+def _text(x: str, y: str, kind: str) -> Cause:
     if found := next((cause for cause, fits in _TEXT if fits(x, y)), None):
         return found
-    if kind == "format_changed":
-        sorts = ids.sort_of(x), ids.sort_of(y)
-        return f"{sorts[0]} → {sorts[1]}" if all(sorts) else None if times.measured(x) else "another sort of id"
-    return None
+    if kind != "format_changed" or times.measured(x):
+        return Cause()
+    sorts = ids.sort_of(x), ids.sort_of(y)
+    return Cause(f"{sorts[0]} → {sorts[1]}", True) if all(sorts) else Cause("another sort of id")

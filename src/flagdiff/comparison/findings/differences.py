@@ -2,84 +2,146 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from flagdiff.comparison.findings import cause, identity, shown
-from flagdiff.comparison.findings.builder import MOST_EXAMPLES, Builder
-from flagdiff.comparison.noise.numbers import exactly, within
-from flagdiff.comparison.pair import Difference
-from flagdiff.comparison.walk.walker import place_of
+from flagdiff.comparison.findings import cause, identity, pins, reach, shown
+from flagdiff.comparison.findings.builder import MOST_EXAMPLES, SETTLED_BY_A_CONTROL, Builder
+from flagdiff.comparison.judge.grounds import Breach, Case
+from flagdiff.comparison.judge.numbers import exactly, within
+from flagdiff.comparison.observe.observation import VALUE, Difference, Pair, place_of
 from flagdiff.model import fields
-from flagdiff.model.kinds import OF_CONTENT
+from flagdiff.model.fields import Step
+from flagdiff.model.kinds import KINDS, OF_CONTENT, family
 from flagdiff.model.report import Example, Finding
 from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes.names import name_of
 from flagdiff.shapes.secrets import Mask
 
+_MOST_APART = 3  # different edits of one text; more are one change to a whole column
+
+
+class _Told(NamedTuple):
+    pair: Pair
+    difference: Difference
+    breach: Breach
+    unsure: bool
+    cause: cause.Cause
+    pins: set[str]
+
 
 def findings(builder: Builder) -> Iterator[Finding]:
-    differences = builder.endpoint.judgement.differences
-    if not differences:
-        return
-    groups: dict[tuple[str, str], list[Difference]] = defaultdict(list)
-    for difference in differences:
-        groups[difference.field.path, difference.kind].append(difference)
-    renames = cause.renames(differences)
-    for (_, kind), found in groups.items():
-        found.sort(key=lambda one: one.notice)
-        first, field = found[0], found[0].field
-        serious = [one for one in found if one.notice == first.notice]
-        secret = shown.is_secret(field.steps, builder.mask) and kind in OF_CONTENT
-        why = "masked value changed" if secret else cause.of(serious)
-        subject = field.path
-        if kind.startswith("field_") and field in renames:
-            subject, why = renames[field], cause.RENAMED
-        examples = [_example(one, builder.mask) for one in found[:MOST_EXAMPLES]]
-        finding = builder.finding(
-            field.path,
-            kind,
-            identity.values_digest(serious, why, builder.study, builder.mask),
-            (first.pair.before, first.pair.after),
-            notice=first.notice,
-            before=examples[0].before,
-            after=examples[0].after,
-            count=len(found),
-            subject=builder.mask.text(subject),
-            cause=why,
-            examples=examples,
-            score=first.score,
-            action={} if secret else _narrowest(found),
+    """Two different changes never share a finding."""
+    groups: dict[tuple[object, ...], list[_Told]] = defaultdict(list)
+    places: dict[object, list[Difference]] = defaultdict(list)
+    for pair, one, breach, unsure in builder.subject.differences:
+        told = _Told(
+            pair, one, breach, unsure, why := cause.of(one, breach, pair), _pins(builder, pair, one, breach, why)
         )
-        builder.sources[finding.id] = first.pair
-        yield finding
+        groups[one.steps, family(breach.kind), why.words * why.translates, one.moved].append(told)
+        places[one.steps, breach.kind].append(one)
+    for found in groups.values():
+        first = found[0]
+        by_pin: dict[str, list[_Told]] = defaultdict(list)
+        for told in found if type(first.difference.before) is type(first.difference.after) is str else ():
+            by_pin[min(told.pins, default="")].append(told)
+        in_one_answer = sum(len({told.pair for told in some}) for some in by_pin.values()) > len(
+            {told.pair for told in found}
+        )
+        is_apart = 0 < len(by_pin) <= _MOST_APART and not in_one_answer and not any("~" in pin for pin in by_pin)
+        for pin, some in by_pin.items() if is_apart else [("", found)]:
+            values = [(one.before, one.after) for one in places[first.difference.steps, some[0].breach.kind]]
+            yield _finding(builder, some, pin if len(by_pin) > 1 else "", values)
 
 
-def _example(difference: Difference, mask: Mask) -> Example:
-    kind, field, place = difference.kind, difference.field, place_of(difference.at)
-    x, y = difference.before, difference.after
-    if kind == "order_changed":
-        x, y = _labels(difference, mask)
-    elif kind.startswith("item_"):
-        field = field.item
-    if not field.steps and kind == "value_changed" and place:
-        return Example(f"line {int(place[0]) + 1}", *shown.values(x, y, field.steps, mask))
-    return Example(mask.text(fields.write(place)) if place else field.path, *shown.values(x, y, field.steps, mask))
+def _pins(builder: Builder, pair: Pair, one: Difference, breach: Breach, why: cause.Cause) -> set[str]:
+    if one.steps == (Step.STATUS,) and not pair.walked and not pair.status_only:  # its body has no counterpart
+        return pins.shape(builder.quotes.of(pair)[1].response(), pair.after, builder.test.profile.flow)
+    if one.steps[:1] == (Step.HEADER,) and one.before is None:
+        return pins.shape(one.after, pair.after, builder.test.profile.flow)
+    if why.translates or _is_secret(one, builder.mask):
+        return set()  # a digest of a password could be guessed back
+    return pins.of(Case(builder.test, pair, one, builder.options.root(pair.rules).at(one.steps)), breach)
 
 
-def _narrowest(found: list[Difference]) -> dict[str, Any]:
+def _is_secret(one: Difference, mask: Mask) -> bool:
+    is_a_value = one.kind == VALUE and not one.in_token and one.steps != (Step.HEADER, "set-cookie")
+    return is_a_value and shown.is_secret(one.steps, mask, one.before, one.after)
+
+
+def _finding(builder: Builder, found: list[_Told], pin: str, values: list[tuple[Any, Any]]) -> Finding:
+    found.sort(key=lambda told: (told.breach.notice, told.unsure))
+    pair, one, breach, unsure, why, _ = found[0]
+    serious = [told for told in found if told.breach.notice == breach.notice]
+    mask, kind, path = builder.mask, breach.kind, fields.write(one.steps)
+    secret = _is_secret(one, mask) and kind in OF_CONTENT
+    causes = {told.cause.words for told in serious}
+    words = "masked value changed" if secret else (why.words if len(causes) == 1 else "") or KINDS[kind].phrase
+    how = " ".join((why.words, *one.moved[1:])) * why.translates
+    examples = [_example(told, mask) for told in found[:MOST_EXAMPLES]]
+    finding = builder.finding(
+        path,
+        kind,
+        (pair.before, pair.after),
+        change=how + pin,
+        pins=set().union(*(told.pins for told in serious)),
+        places={(told.pair.asked, told.difference.row) for told in serious},
+        notice=breach.notice,
+        action={} if secret else _narrowest(found),
+        before=examples[0].before,
+        after=examples[0].after,
+        count=len(found),
+        subject=mask.text(one.moved[1] if one.moved else path),
+        cause=words,
+        how=shown.path(how, ()),
+        examples=examples,
+        score=breach.score,
+        values_digest="" if secret else identity.values_digest(values, kind, words),
+        unsure=SETTLED_BY_A_CONTROL * unsure,
+        asked=mask.text(pair.asked)[:200] * bool(pair.asked.strip("* ")),
+        in_token=one.in_token,
+        in_error=reach.is_error(pair) and bool(one.at),
+    )
+    builder.sources[finding.id] = pair
+    befores = {repr(told.difference.before)[:200] for told in found}
+    is_a_rule = one.kind.startswith("field_") or (
+        one.kind == VALUE and (why.translates or (type(one.before) is str and len(finding.pins) == 1))
+    )
+    if is_a_rule:
+        by_type = len(befores) > 1 or (
+            not ("→" in why.words and kind != "type_change") and (why.translates or len(str(one.before)) > 30)
+        )
+        chance = reach.chance_of(one, pair, by_type=by_type)
+        builder.claims[finding.id] = reach.Claim(
+            pair.route, chance, how or str(finding.pins * (one.kind == VALUE)), len(found)
+        )
+    return finding
+
+
+def _example(told: _Told, mask: Mask) -> Example:
+    one = told.difference
+    steps, place, x, y = one.steps, place_of(one.at), one.before, one.after
+    if one.kind == "order_changed":
+        x, y = _labels(told, mask)
+    elif one.kind.startswith("item_"):
+        steps = (*steps, Step.ITEM)
+    at = one.row if not steps and one.kind == VALUE and place else fields.write(place or steps)
+    return Example(mask.text(at), *shown.values(x, y, steps, mask))
+
+
+def _narrowest(found: list[_Told]) -> dict[str, Any]:
     """A rule's action that keeps more checks than ignoring this kind of finding would, where there is one."""
-    if found[0].kind == "order_changed":
+    kind, values = found[0].breach.kind, [(told.difference.before, told.difference.after) for told in found]
+    if kind == "order_changed":
         return {"unordered": True}
-    numbers = found[0].kind == "value_changed" and all(type_name(one.before) == "number" for one in found)
-    if numbers and all(within(one.before, one.after, 1) for one in found):
-        return {"tolerance": float(max(abs(exactly(one.before) - exactly(one.after)) for one in found))}
+    if kind == "value_changed" and all(type_name(x) == "number" and x != y and within(x, y, 1) for x, y in values):
+        return {"tolerance": float(max(abs(exactly(x) - exactly(y)) for x, y in values))}
     return {}
 
 
-def _labels(difference: Difference, mask: Mask) -> tuple[list[Any], list[Any]]:
+def _labels(told: _Told, mask: Mask) -> tuple[list[Any], list[Any]]:
     """Two orders of a list, each item by the field that names it best, from the first place where they part."""
-    a, b = difference.before, difference.after
-    pairs = difference.pair.walker.alignments[difference.at].pairs
+    a, b = told.difference.before, told.difference.after
+    pairs = told.pair.listings[told.difference.at].alignment.pairs
     later = sorted(pairs, key=lambda pair: pair[1])
     start = next(at for at, (one, other) in enumerate(zip(pairs, later, strict=True)) if one != other)
     start = start if start > 8 else 0
@@ -92,7 +154,7 @@ def _labels(difference: Difference, mask: Mask) -> tuple[list[Any], list[Any]]:
         if type(value) in (str, int)
         and not mask.is_secret(key)
         and all(a[i].get(key) == b[j].get(key, ABSENT) for i, j in pairs)
-        and len({repr(item[key]) for item in left}) == len(left)
+        and len({repr(item.get(key)) for item in left}) == len(left)
     ]
     best = max(keys, key=lambda key: (name_of(key).label, type(left[0][key]) is str), default=None)
-    return ([item[best] for item in left], [item[best] for item in right]) if best else (left, right)
+    return ([item.get(best) for item in left], [item.get(best) for item in right]) if best else (left, right)

@@ -7,11 +7,12 @@ from typing import Any
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.findings import shown
-from flagdiff.comparison.noise.judge import Judgement
+from flagdiff.comparison.judge.grounds import Breach, Verdict
+from flagdiff.comparison.observe import responses
+from flagdiff.comparison.observe.observation import Alignment, At, Difference, Pair
 from flagdiff.comparison.options import Options
-from flagdiff.comparison.pair import Pair
-from flagdiff.comparison.walk.lists import Alignment
-from flagdiff.comparison.walk.walker import At
+from flagdiff.comparison.pairing.call import Call
+from flagdiff.model import fields
 from flagdiff.model.fields import Step
 from flagdiff.model.report import Row
 from flagdiff.model.values import ABSENT, EMPTY, Text
@@ -22,35 +23,44 @@ _CONTEXT, _MOST_ROWS = 8, 400
 _LONG_LIST = 12
 
 
-def side_by_side(pair: Pair, judgement: Judgement, options: Options, mask: Mask) -> list[Row]:
-    view = _View(pair, judgement, mask)
-    one, two = pair.before.exchange, pair.after.exchange
-    rows = [view.head("HTTP ", *pair.statuses, pair.root.child(Step.STATUS))]
-    named = [field.key for field, *_ in pair.walker.changes if field.steps[:1] == (Step.HEADER,)]
+def side_by_side(
+    pair: Pair, calls: tuple[Call, Call], verdicts: list[tuple[Difference, Verdict]], options: Options, mask: Mask
+) -> list[Row]:
+    view, root = _View(pair, verdicts, mask), options.root(pair.rules)
+    one, two = calls[0].exchange, calls[1].exchange
+    rows = [view.head("HTTP ", pair.before.status, pair.after.status, root.child(Step.STATUS))]
+    named = [str(found.steps[1]) for found in pair.differences if found.steps[:1] == (Step.HEADER,)]
+    named += [loss.field.removeprefix(":header.") for loss in (pair.losses or [[]])[0] if ":header" in loss.field]
     for name in dict.fromkeys(["content-type", *named]):
         if (both := (one.headers.get(name, ABSENT), two.headers.get(name, ABSENT))) != (ABSENT, ABSENT):
-            rows.append(view.head(f"{mask.text(name)}: ", *both, pair.root.child(Step.HEADER).child(name)))
-    x, y = options.decoder.responses(one, two)
+            rows.append(view.head(f"{mask.text(name)}: ", *both, root.child(Step.HEADER).child(name)))
+    x, y = responses.bodies(*calls, options)
     if pair.walked:
-        body = list(view.rows(x, y, pair.root, (), "", ("", "")))
+        body = list(view.rows(x, y, root, (), "", ("", "")))
     else:
-        left, right = (list(view.lines(side, pair.root, "", "")) for side in (x, y))
+        left, right = (list(view.lines(side, root, "", "")) for side in (x, y))
         body = [Row(a, b, "same") for a, b in zip_longest(left, right)]
     return _folded([*rows, Row("", "", "same"), *body])
 
 
 class _View:
-    def __init__(self, pair: Pair, judgement: Judgement, mask: Mask) -> None:
-        self._walker, self._mask = pair.walker, mask
-        self._reasons = dict(judgement.noise.keys())
+    def __init__(self, pair: Pair, verdicts: list[tuple[Difference, Verdict]], mask: Mask) -> None:
+        self._pair, self._mask = pair, mask
+        self._reasons = {steps: "id" for steps, _, _ in pair.id_columns}
         self._labels: dict[str, str] = {}
         self._kinds: dict[tuple[object, ...], str] = {}
-        for one in judgement.differences:
-            if one.pair is pair:
-                self._kinds[one.field, one.at, one.before is ABSENT] = one.kind
-                at = one.at
-                while at := at and at[0]:  # a difference inside a string marks the string
-                    self._kinds.setdefault((at,), one.kind)
+        for loss in (pair.losses or [[]])[0]:
+            self._kinds[fields.parse(loss.field), (), False] = "security"
+        for one, (_, grounds) in verdicts:
+            if not isinstance(grounds, Breach):
+                self._reasons[one.steps] = grounds.reason
+                continue
+            self._kinds[one.steps, one.at, one.before is ABSENT] = grounds.kind
+            if one.moved:
+                self._kinds.setdefault((one.at,), grounds.kind)
+            at = one.at
+            while at := at and at[0]:  # a difference inside a string marks the string
+                self._kinds.setdefault((at,), grounds.kind)
 
     def head(self, label: str, x: Any, y: Any, field: Field) -> Row:
         texts = [
@@ -61,12 +71,20 @@ class _View:
 
     def rows(self, x: Any, y: Any, field: Field, at: At, indent: str, labels: tuple[str, str]) -> Iterator[Row]:
         inner = indent + "  "
-        if type(x) is type(y) is dict and (x or y):
+        if (
+            (wrapped := self._pair.wrapped.get(at))
+            and type(outer := (x, y)[wrapped[0]]) is dict
+            and wrapped[1] in outer
+        ):
+            yield from self._unwrapped(x, y, field, at, indent, labels)
+        elif type(x) is type(y) is dict and (x or y):
             yield Row(f"{indent}{labels[0]}{{", f"{indent}{labels[1]}{{", "same")
-            renamed = self._walker.renamed_keys.get(at, {})
+            renamed = self._pair.renamed.get(at, {})
             for key, value in x.items():
                 other: str = renamed.get(key) or key
-                child = field.child(Step.ID if key in renamed else key)
+                child = field.child(
+                    Step.ID if key in renamed and (field.child(key).steps, (at, key), False) not in self._kinds else key
+                )
                 yield from self.rows(
                     value, y.get(other, ABSENT), child, (at, key), inner, (self._label(key), self._label(other))
                 )
@@ -89,12 +107,34 @@ class _View:
                 yield Row(
                     texts[0], texts[1], *self._mark(field, (at, j if i is None else i), differs=a != b, added=i is None)
                 )
-        elif x == y and type(x) is type(y) and labels[0] == labels[1]:
+        elif x == y and type(x) is type(y) and labels[0] == labels[1] and (field.steps, at, False) not in self._kinds:
             yield from (Row(line, line, "same") for line in self.lines(x, field, indent, labels[0]))
         else:
             yield from self._unlike(
-                x, y, field, indent, labels, self._mark(field, at, differs=x != y, added=x is ABSENT)
+                x,
+                y,
+                field,
+                indent,
+                labels,
+                self._mark(field, at, differs=x != y or labels[0] != labels[1], added=x is ABSENT),
             )
+
+    def _unwrapped(self, x: Any, y: Any, field: Field, at: At, indent: str, labels: tuple[str, str]) -> Iterator[Row]:
+        """The wrapper's own lines stand on one side only."""
+        side, key = self._pair.wrapped[at]
+        outer, inner, kind = (x, y)[side], indent + "  ", "field_added" if side else "field_removed"
+
+        def one_sided(line: str) -> Row:
+            return Row(None, line, "changed", kind) if side else Row(line, None, "changed", kind)
+
+        yield one_sided(f"{indent}{labels[side]}{{")
+        if side:
+            yield from self.rows(x, y[key], field, at, inner, (labels[0], self._label(key)))
+        else:
+            yield from self.rows(x[key], y, field.child(key), (at, key), inner, (self._label(key), labels[1]))
+        for name in (name for name in outer if name != key):
+            yield from map(one_sided, self.lines(outer[name], field.child(name), inner, self._label(name)))
+        yield one_sided(indent + "}")
 
     def lines(self, value: Any, field: Field, indent: str, label: str) -> Iterator[str]:
         if type(value) is dict and value:
@@ -134,7 +174,7 @@ class _View:
                 or len(x) <= _LONG_LIST
                 or i < 2
                 or ((at, i),) in self._kinds
-                or (field.item, (at, i), False) in self._kinds
+                or (field.item.steps, (at, i), False) in self._kinds
             )
 
         budget = _MOST_ROWS
@@ -153,7 +193,8 @@ class _View:
                 yield Row(None, None, "fold", f"{len(some)} items")
 
     def _steps(self, at: At, size_a: int, size_b: int) -> list[tuple[int | None, int | None]]:
-        found = self._walker.alignments.get(at) or Alignment([(i, i) for i in range(min(size_a, size_b))], [], [])
+        listing = self._pair.listings.get(at)
+        found = listing.alignment if listing else Alignment([(i, i) for i in range(min(size_a, size_b))], [], [])
         partner, added = dict(found.pairs), sorted(found.added, reverse=True)
         steps: list[tuple[int | None, int | None]] = []
         for i in range(size_a):
@@ -163,15 +204,15 @@ class _View:
         return steps + [(None, j) for j in reversed(added)]
 
     def _reordered(self, at: At) -> bool:
-        return at in self._walker.alignments and self._walker.alignments[at].reordered
+        return at in self._pair.listings and self._pair.listings[at].alignment.reordered
 
     def _mark(self, field: Field, at: At, *, differs: bool, added: bool = False, whole: bool = True) -> tuple[Any, str]:
-        kind = self._kinds.get((field, at, added)) or (self._kinds.get((at,)) if whole and differs else None)
+        kind = self._kinds.get((field.steps, at, added)) or (self._kinds.get((at,)) if whole and differs else None)
         if kind is None and differs and field.parent:
-            kind = self._kinds.get((field.parent.child(Step.ID), at, added))
+            kind = self._kinds.get((field.parent.child(Step.ID).steps, at, added))
         if kind:
             return "changed", kind
-        return ("noise", self._reasons.get(field, "same content")) if differs else ("same", "")
+        return ("noise", self._reasons.get(field.steps, "same content")) if differs else ("same", "")
 
     def _label(self, key: str) -> str:
         if key not in self._labels:

@@ -1,1 +1,1 @@
-"""Which calls belong to one endpoint, and which call of one run answers to which of the other."""
+"""Which calls belong to one route, and which call of one run answers to which of the other."""

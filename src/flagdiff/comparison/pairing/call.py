@@ -7,11 +7,15 @@ from urllib.parse import parse_qsl, unquote
 
 from flagdiff.bodies.decoder import Decoder
 from flagdiff.model.exchange import Exchange
+from flagdiff.model.fields import words
 from flagdiff.model.values import EMPTY, Place, Text, leaves
+from flagdiff.shapes.ids import blur
 
 _URL = re.compile(r"(?:([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^/?#]*))?([^?#]*)\??([^#]*)", re.DOTALL)
 _READS = {"GET", "HEAD", "OPTIONS", "QUERY"}
-_ASKING = re.compile(r"[/_:.-](search|filter|count|lookup|find|paginate)/?$", re.IGNORECASE)
+_ASKING = re.compile(r"search|filter|count|lookup|find|paginate|query|scan|get|list|describe")
+_TARGET = re.compile(r"x-[\w-]*target|soapaction")
+_BARE_NAME = re.compile(r"(?:^|&)([A-Za-z][A-Za-z-]{2,30})(?=&|$)")
 _GRAPHQL = re.compile(r"\s*(query|mutation|subscription|)\s*(\w*)[^{]*\{\s*(\w*)")
 
 
@@ -28,10 +32,12 @@ class Call:
         self.writes_before = 0
 
     def _only_asks(self) -> bool:
-        """A POST that carries a question too large for a URL."""
+        """A POST that carries a question too large for a URL, by the verb in its path or its operation."""
         if b'"query"' in self.exchange.request_body and self._graphql[0]:
             return self._graphql[0] == "query"
-        return self.exchange.method == "POST" and self.exchange.status == 200 and bool(_ASKING.search(self.path))
+        named = words(self.operation or self.path.rstrip("/").rpartition("/")[2])
+        verbs = named[:1] + named[-1:] if self.operation else named[-1:]
+        return self.exchange.method == "POST" and self.exchange.status == 200 and any(map(_ASKING.fullmatch, verbs))
 
     @cached_property
     def sent(self) -> Any:
@@ -43,22 +49,24 @@ class Call:
         """The values of the query and the body, by place."""
         asked: dict[Place, Any] = {}
         seen: dict[str, int] = {}
-        for name, value in parse_qsl(self.query, keep_blank_values=True, max_num_fields=None):
+        for name, value in parse_qsl(self.query, keep_blank_values=True, max_num_fields=None) if self.query else ():
             seen[name] = seen.get(name, -1) + 1
             asked["query", name, seen[name]] = value
-        if self.sent is not EMPTY:
+        if self.exchange.request_body and not self.exchange.socket and self.sent is not EMPTY:
             asked.update(leaves(self.sent, ("body",)))
         return asked
 
     @cached_property
     def operation(self) -> str:
-        """What tells apart the calls that GraphQL and JSON-RPC send to one path."""
+        """What tells apart the calls that share a path: GraphQL's or JSON-RPC's name, a target header, or `?policy`."""
         if not (self.query or self.exchange.request_body):
             return ""
         name = self.asked.get(("body", "operationName")) or self.asked.get(("query", "operationName", 0))
         if ("body", "jsonrpc") in self.asked:
             name = self.asked.get(("body", "method"))
-        return str(name or self._graphql[1])
+        targets = (value for header, value in self.exchange.request_headers.items() if _TARGET.fullmatch(header))
+        name = name or self._graphql[1] or re.split("[./#]", next(targets, "").strip('"'))[-1]
+        return blur(str(name or "".join(f"?{bare}" for bare in _BARE_NAME.findall(self.query)[:1]))[:100])
 
     @cached_property
     def _graphql(self) -> tuple[str, str]:

@@ -1,152 +1,131 @@
-"""Pairs one read that a test made again and again, where how often is a matter of timing."""
+"""Pairs one read that a test made again and again, where how often is a matter of timing.
+
+The ends must agree, and so must the stages that both sides saw. A stage that one side missed means nothing; an error,
+a step back or another entity's answer does.
+"""
 
 import re
-from collections.abc import Hashable
-from itertools import groupby, zip_longest
-from typing import Any, Protocol
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable
+from functools import partial
+from itertools import groupby
+from typing import Any
 
+from flagdiff.bodies import decoder
+from flagdiff.comparison.field import Field
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.result import Pairing, in_turn
 from flagdiff.comparison.sequence import in_order
-from flagdiff.model.values import Place, last_key, leaves
-from flagdiff.shapes.names import name_of
+from flagdiff.model.fields import Step, Steps
+from flagdiff.model.values import Text
+from flagdiff.shapes.moving import blurred, moves_by_itself
+from flagdiff.shapes.names import own_id_key
 
-_STATE_KEY = re.compile(r"(job|task)?_?(status|state|phase)", re.IGNORECASE)
-_STAGES = {
-    **dict.fromkeys(("pending", "queued", "enqueued", "waiting", "scheduled", "accepted", "submitted"), "not begun"),
-    **dict.fromkeys(("processing", "running", "inprogress", "started", "starting", "working"), "under way"),
-    **dict.fromkeys(("building", "creating", "provisioning", "executing", "generating", "indexing"), "under way"),
-}
-_BY_STATUS = {202: "under way"}
+_FAILURE = re.compile(r"errors?|errored|fail(ed|ure)?", re.IGNORECASE).fullmatch
 
 
-class Answer(Protocol):
-    def __call__(self, call: Call, /, *, progress: bool = True) -> Hashable:
-        """Equal for responses that differ in nothing but what looks like noise, or without `progress`, in that."""
+class Answer:
+    """A response by field, without what looks like noise."""
 
+    def __init__(self, call: Call, root: Field) -> None:
+        body = call.response()
+        self.call, self.type = call, type(body)
+        self.id = body.get(own_id_key(body)) if type(body) is dict else None
+        self.failed = bool(call.exchange.lost) or call.exchange.status >= 500
+        if type(body) is dict:
+            said = (value if type(value) is str and not _FAILURE(key) else key for key, value in body.items() if value)
+            self.failed |= any(map(_FAILURE, said))
+        found: dict[Steps, list[Any]] = defaultdict(list, {(Step.STATUS,): [str(decoder.status(call.exchange))]})
+        _gather(body, root, found)
+        self.fields = {steps: tuple(values) for steps, values in found.items()}
+        self.whole = frozenset(self.fields.items())
 
-def pair(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
-    """The rounds that only waited for a job compare where both sides saw the same stage of it."""
-    stages_a, stages_b = _stages(left), _stages(right)
-    # A poll ends with its wait. As many reads on a side that never waited are a fixed number of reads.
-    if stages_a == stages_b or (len(left) == len(right) and not (any(stages_a) and any(stages_b))):
-        return in_turn(left, right)
-    waits_a, waits_b = _waits(left, stages_a), _waits(right, stages_b)
-    ends_a, ends_b = list(waits_a), list(waits_b)
-    if len(ends_a) == len(ends_b) or len(_distinct(ends_a, answer)) == len(_distinct(ends_b, answer)):
-        found = _paired(ends_a, ends_b, answer)
-        found.pairs += [
-            (a, b)
-            for end_a, end_b in found.pairs
-            for stage, a in waits_a[end_a].items()
-            if (b := waits_b[end_b].get(stage)) and _progress(a) == _progress(b)
-        ]
-    else:  # one side has an answer that is no wait, and it must not pass for one
-        found = _paired(left, right, answer)
-    found.repeats = len(left) + len(right) - 2 * len(found.pairs) - len(found.gone) - len(found.new)
-    return found
-
-
-def _waits(calls: list[Call], stages: list[str | None]) -> dict[Call, dict[str, Call]]:
-    """The answers that the test acted on, each with the first round of every stage that it waited through."""
-    waits: dict[Call, dict[str, Call]] = {}
-    rounds: dict[str, Call] = {}
-    for call, stage, then in zip_longest(calls, stages, calls[1:]):
-        if stage and then and then.writes_before == call.writes_before:
-            rounds.setdefault(stage, call)
-        else:
-            waits[call], rounds = rounds, {}
-    return waits
-
-
-def _stages(calls: list[Call]) -> list[str | None]:
-    """A job says that it is waiting. Lists that grow with no write between them are still being filled."""
-    stages: list[str | None] = []
-    for _, stretch in groupby(calls, lambda call: call.writes_before):
-        seen = [(call, _state(body), _size(body)) for call in stretch for body in [call.response()]]
-        for call, state, size in seen:
-            filling = size < seen[-1][2] and not state and _may_be_waiting(call, seen[-1][0])
-            stages.append(f"{size} items" if filling else _STAGES.get(state, _BY_STATUS.get(call.exchange.status)))
-    return stages
-
-
-def _size(value: Any, depth: int = 3) -> int:
-    """The items of the outermost lists."""
-    if type(value) is dict and depth:
-        return sum(_size(inner, depth - 1) for inner in value.values())
-    return len(value) if type(value) is list else 0
-
-
-def _state(value: Any, depth: int = 3) -> str:
-    """The outermost state decides: a finished job may hold an order that is pending."""
-    if type(value) is not dict or not depth:
-        return ""
-    states = [inner for key, inner in value.items() if type(inner) is str and _STATE_KEY.fullmatch(key)]
-    if states and states != ["ok"]:
-        return re.sub(r"[\W_]", "", states[0].lower())
-    return next(filter(None, (_state(inner, depth - 1) for inner in value.values())), "")
-
-
-def _may_be_waiting(call: Call, end: Call) -> bool:
-    """Not an error, a lost body or another type of answer; nor one that already claims the poll's last state."""
-    body, last = call.response(), end.response()
-    another_type = body is not None and type(body) is not type(last)  # null is how many say "not yet"
-    if call.exchange.lost or (another_type and call.exchange.status == end.exchange.status):
-        return False
-    failed = call.exchange.status >= 400 or (type(body) is dict and bool(body.get("error") or body.get("errors")))
-    state = _state(body)
-    settled = bool(state) and (state == _state(last) or bool(re.search("fail|error", state)))
-    return not (failed or settled) and call.writes_before == end.writes_before
-
-
-def _progress(call: Call) -> set[tuple[Place, Any]]:
-    found = leaves(call.response())
-    return {(at, value) for at, value in found if type(value) in (int, float) and name_of(last_key(at)).progress}
-
-
-def _distinct(calls: list[Call], answer: Answer) -> list[Hashable]:
-    return [said for said, _ in groupby(map(answer, calls))]
-
-
-def _paired(left: list[Call], right: list[Call], answer: Answer) -> Pairing:
-    """Where the sides differ in their numbers of calls, equal answers in a row count once."""
-    if len(left) == len(right):
-        return in_turn(left, right)
-    answers = {call: answer(call) for call in (*left, *right)}
-    a, b = ([next(same) for _, same in groupby(side, answers.get)] for side in (left, right))
-    if _same_course(a, b, answer):
-        found = in_turn(a[-1:], b[-1:])
-    elif len(a) == len(b):
-        found = in_turn(a, b)
-    elif _joined_late(a, b, answers) or _joined_late(b, a, answers):
-        rounds = min(len(a), len(b))
-        found = in_turn(a[-rounds:], b[-rounds:])
-    else:
-        matched = dict(in_order([answers[call] for call in a], [answers[call] for call in b]))
-        taken = set(matched.values())
-        found = in_turn(
-            [x for i, x in enumerate(a) if i not in matched], [y for j, y in enumerate(b) if j not in taken]
+    def stage(self, within: Container[Steps] | None = None) -> Hashable:
+        """Numbers say how far a job is within a stage."""
+        return frozenset(
+            (steps, tuple(value for value in values if type(value) is str))
+            for steps, values in self.fields.items()
+            if within is None or steps in within
         )
-        found.pairs += [(a[i], b[j]) for i, j in matched.items()]
+
+
+def _gather(value: Any, at: Field, found: dict[Steps, list[Any]]) -> None:
+    if at.loose:
+        return
+    if type(value) is dict:
+        for key, inner in value.items():
+            _gather(inner, at.child(Step.ID if moves_by_itself(key) else key), found)
+    elif type(value) is list:
+        found[at.steps].append(f"{len(value)} items")
+        for inner in value:
+            _gather(inner, at.item, found)
+    elif type(value) in (int, float):
+        found[at.steps].append(0 if moves_by_itself(value) else value)
+    else:
+        found[at.steps] += map(blurred, value.lines if type(value) is Text else [str(value)])
+
+
+def pair(left: list[Call], right: list[Call], root: Field) -> Pairing:
+    """A write ends a poll: the test acted on what it saw."""
+    a, b = ([list(some) for _, some in groupby(side, lambda call: call.writes_before)] for side in (left, right))
+    if len(a) != len(b):
+        return in_turn(left, right) if len(left) == len(right) else _by_answer(left, right, root)
+    found = Pairing()
+    for ours, theirs in zip(a, b, strict=True):
+        found.add(in_turn(ours, theirs) if len(ours) == len(theirs) == 1 else _poll(ours, theirs, root))
     return found
 
 
-def _same_course(a: list[Call], b: list[Call], answer: Answer) -> bool:
-    """Both sides wait in one state, with only its progress moving, until it ends. Then only the ends compare."""
-    if (
-        len(a) == len(b)
-        or min(len(a), len(b)) < 2
-        or any(side[0].writes_before != side[-1].writes_before for side in (a, b))
-    ):
-        return False
-    waiting = {answer(call, progress=False) for call in (*a[:-1], *b[:-1])}
-    return len(waiting) == 1 and all(answer(side[-1], progress=False) not in waiting for side in (a, b))
+def _distinct(calls: list[Call], root: Field) -> list[Answer]:
+    """Of equal answers in a row, the first."""
+    firsts = [next(same) for _, same in groupby(calls, lambda call: (call.exchange.status, call.exchange.body))]
+    return [next(same) for _, same in groupby([Answer(call, root) for call in firsts], lambda answer: answer.whole)]
 
 
-def _joined_late(longer: list[Call], shorter: list[Call], answers: dict[Call, Hashable]) -> bool:
-    """The quicker side missed the first rounds of a poll, and saw the same from there on."""
-    if (early := len(longer) - len(shorter)) <= 0:
-        return False
-    return [answers[call] for call in longer[early:]] == [answers[call] for call in shorter] and all(
-        _may_be_waiting(call, longer[early]) for call in longer[:early]
+def _by_answer(left: list[Call], right: list[Call], root: Field) -> Pairing:
+    a, b = _distinct(left, root), _distinct(right, root)
+    matched = {} if len(a) == len(b) else dict(in_order([one.whole for one in a], [one.whole for one in b]))
+    taken = set(matched.values())
+    found = in_turn(
+        [one.call for i, one in enumerate(a) if i not in matched],
+        [one.call for j, one in enumerate(b) if j not in taken],
     )
+    found.pairs += [(a[i].call, b[j].call) for i, j in matched.items()]
+    return found
+
+
+def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
+    a, b = _distinct(left, root), _distinct(right, root)
+    stages = [len({answer.stage() for answer in side}) for side in (a, b)]
+    if len(left) == len(right) and (min(stages) == 1 or a[-1].stage() != b[-1].stage()):
+        return in_turn(left, right)  # as many reads are no poll where one side never waited, or the ends differ
+    counts = Counter(item for answer in (a if stages[0] > 1 else b) for item in answer.fields.items())
+    moving = frozenset(steps for (steps, _), count in counts.items() if count < len(a if stages[0] > 1 else b))
+    ours, theirs = (
+        [(stage, next(same)) for stage, same in groupby(side[:-1], partial(_stage, moving, side[-1]))]
+        for side in (a, b)
+    )
+    found = Pairing([(a[-1].call, b[-1].call)])
+    matched = {j: i for i, j in in_order([stage for stage, _ in ours], [stage for stage, _ in theirs])}
+    passed, known, end = set(), {stage for stage, _ in ours}, b[-1]
+    last = _stage(moving, end, end)
+    for j, (stage, answer) in enumerate(theirs):
+        same_status = answer.call.exchange.status == end.call.exchange.status
+        another_type = same_status and answer.type not in (end.type, type(None))  # null is how many say "not yet"
+        refused = 400 <= answer.call.exchange.status != 404 and not same_status
+        stepped_back = stage != last and (stage in known or stage in passed or last in passed)
+        if j in matched:
+            found.pairs.append((ours[matched[j]][1].call, answer.call))
+            found.waiting[ours[matched[j]][1].call] = moving
+        elif answer.failed or refused or another_type or stepped_back or _is_another(answer, end):
+            found.new.append(answer.call)
+        passed.add(stage)
+    return found
+
+
+def _stage(moving: frozenset[Steps], end: Answer, answer: Answer) -> Hashable:
+    return answer.stage(moving), answer.call.exchange.status, answer.failed, _is_another(answer, end)
+
+
+def _is_another(answer: Answer, end: Answer) -> bool:
+    return None not in (answer.id, end.id) and answer.id != end.id and ("body", "jsonrpc") not in end.call.asked

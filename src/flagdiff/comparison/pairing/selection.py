@@ -4,7 +4,7 @@ from collections import Counter
 
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.model.left_out import CHAOS, FAKED, ONE_SIDED, PAGE_ASSETS
+from flagdiff.model.left_out import CHAOS, FAKED, ONE_SIDED, PAGE_ASSETS, SOCKETS
 
 
 def select(sides: tuple[list[Call], list[Call]], options: Options, left_out: Counter[str]) -> list[list[Call]]:
@@ -22,6 +22,8 @@ def select(sides: tuple[list[Call], list[Call]], options: Options, left_out: Cou
                 left_out[PAGE_ASSETS] += 1
             elif (exchange.role == "chaos" or exchange.origin in chaotic) and not options.include_chaos:
                 left_out[CHAOS] += 1
+            elif exchange.socket and (exchange.unkept or not options.settings.sockets):
+                left_out[SOCKETS] += 1
             elif exchange.direction not in shared:
                 left_out[ONE_SIDED[exchange.direction]] += 1
             else:

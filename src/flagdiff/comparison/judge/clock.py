@@ -1,0 +1,221 @@
+"""Clock: a time is measured from the call that first showed it. Ages and durations are times seen from the call."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, product
+from typing import Any
+
+from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
+from flagdiff.comparison.observe.observation import Answered
+from flagdiff.comparison.profile.variation import TIMELINE
+from flagdiff.model.values import spelled
+from flagdiff.shapes import times
+from flagdiff.shapes.times import DAY, HOUR, Stamp
+
+SLACK = 5  # seconds
+
+_NOW = Evidence("clock", "within the hour before its call, and in order")
+_AS_FAR = Evidence("clock", "as far from the call that first showed it")
+_TOOK = Evidence("clock", "a measured time that fits within its call")
+_GAP = Evidence("clock", "the gap between the call and a time in its answer, or between two of those")
+
+_NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})?").fullmatch
+_SETTING_UP = 300  # seconds before its first call at which a run's data may have been seeded
+_FAR = 400 * DAY  # beyond this, a past time is data, and so is a number that is no whole days ahead
+_MEASURED = 5  # decimals of a second, which no duration has that is data
+
+
+def explain(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
+    left, right = times.of_value(x), times.of_value(y)
+    if not (left and right):
+        if found := _duration(x, y, case, inside):
+            return found
+        one_side = left or right
+        return Breach("format_changed") if one_side and not _is_number(one_side[0]) and not inside else None
+    alike = [(a, b) for a in left for b in right if a.spelling == b.spelling and a.zone == b.zone]
+    for a, b in alike:
+        if found := follows(a, b, (spelled(x), spelled(y)), case):
+            if cause := case.test.out_of_step.get(case.difference):
+                return Breach("value_changed", cause, family=TIMELINE)
+            return Breach("value_changed") if _stands_still(x, a, case) else found
+    a, b = left[0], right[0]
+    if (
+        _is_number(a)
+        and _is_number(b)
+        and (alike or max(abs(one.instant - case.pair.before.started) for one in (a, b)) > _FAR)
+    ):
+        return None  # they may be no times at all
+    if alike and a.instant != b.instant:
+        return Breach(
+            "value_changed", chance=abs(b.instant - case.pair.after.started - a.instant + case.pair.before.started) < 60
+        )
+    provable = bool(a.zone and b.zone) or (
+        a.zone == b.zone and a.spelling.replace("T", " ") == b.spelling.replace("T", " ")
+    )
+    return Breach("format_changed", notice=provable and a.instant == b.instant, holds=holds(x, y, case))
+
+
+def holds(x: Any, y: Any, case: Case) -> bool:
+    """Whether two times that are spelled differently are the same, or follow the clock alike."""
+    both = product(times.of_value(x), times.of_value(y))
+    if case.difference in case.test.out_of_step:
+        return False
+    return any(
+        abs(a.instant - b.instant) < max(a.resolution, b.resolution) or follows(a, b, (spelled(x), spelled(y)), case)
+        for a, b in both
+    )
+
+
+def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence | None:
+    one, two = case.pair.before, case.pair.after
+    starts = case.test.observation.run_starts
+    if not (one.started and two.started):
+        return None
+    ahead_a, ahead_b = a.instant - one.started, b.instant - two.started
+    slack = SLACK + max(_took(one), _took(two)) + max(a.resolution, b.resolution)
+    if not a.dated:  # a time of day, in whichever zone
+        give = slack + max(one.started - starts[0], two.started - starts[1])
+        return _NOW if _off_by(ahead_a - ahead_b, DAY) <= give and _off_by(ahead_a, HOUR / 2) <= give else None
+    if a.instant % DAY == 0 == b.instant % DAY:  # a date: as many days from each run's own
+        days = [
+            {(stamp.instant - at) // DAY for at in (start, call.started)}
+            for stamp, start, call in zip((a, b), starts, (one, two), strict=True)
+        ]
+        return _AS_FAR if days[0] & days[1] and ahead_a > -_FAR else None
+    if _is_recent(a, one, starts[0], slack) and _is_recent(b, two, starts[1], slack):
+        # The time of this very call is no seeded one, and neither is it "now" in the zone next door.
+        fresh = [-stamp.resolution <= ahead for stamp, ahead in ((a, ahead_a), (b, ahead_b))]
+        seeded = [stamp.instant < start - _SETTING_UP for stamp, start in zip((a, b), starts, strict=True)]
+        return (
+            None
+            if (fresh[0] and seeded[1]) or (fresh[1] and seeded[0]) or abs(abs(ahead_a - ahead_b) - HOUR) < 60
+            else _NOW
+        )
+    running = min(max(one.started - starts[0], two.started - starts[1]) + _SETTING_UP, HOUR - 120)
+    if (ahead_a < -HOUR or (_is_number(a) and ahead_a > _FAR)) and (
+        ahead_a < -_FAR or _off_by(ahead_a, HOUR / 2 if ahead_a < 0 else DAY) > running
+    ):
+        return None
+    for from_a, from_b in _anchors(both, case):
+        if abs(a.instant - from_a - b.instant + from_b) <= slack:
+            return _AS_FAR
+    # Set while the run was seeded, some whole hours ahead or behind, and first shown some time later.
+    hours = {-(-(ahead - slack) // HOUR) for ahead in (ahead_a, ahead_b)}
+    is_a_lifetime = case.pair.writes or max(_off_by(ahead_a, 60), _off_by(ahead_b, 60)) <= 1 + max(
+        a.resolution, b.resolution
+    )
+    since = min(hours) * HOUR - min(ahead_a, ahead_b)
+    return _AS_FAR if len(hours) == 1 and since <= running and not is_a_lifetime else None
+
+
+def _anchors(both: tuple[str, str], case: Case) -> Iterator[tuple[float, float]]:
+    """The moments, one in each run, from which a time may have been set."""
+    one, two = case.pair.before, case.pair.after
+    yield case.flow.first_shown.get(both, (one.started, two.started))
+    yield one.started, two.started
+    if (left := times.of_value(one.date)) and (right := times.of_value(two.date)):  # a server's clock may be off
+        yield left[0].instant, right[0].instant
+    for a, b in _beside(case):
+        if -HOUR < a.instant - one.started <= SLACK and -HOUR < b.instant - two.started <= SLACK:
+            yield a.instant, b.instant
+
+
+def _beside(case: Case, levels: int = 1) -> Iterator[tuple[Stamp, Stamp]]:
+    """The other times that moved in the same object, or in the ones above it."""
+    at = case.difference.at
+    for _ in range(levels):
+        at = at and at[0]
+        for other in islice(case.test.within(case.pair, at), 24):
+            if (
+                other is not case.difference
+                and (a := times.of_value(other.before))
+                and (b := times.of_value(other.after))
+            ):
+                yield a[0], b[0]
+
+
+def _is_recent(stamp: Stamp, call: Answered, run_start: float, slack: float) -> bool:
+    if stamp.instant > call.started + slack:
+        return bool(told := times.of_value(call.date)) and stamp.instant <= told[0].instant + SLACK
+    return stamp.instant > min(call.started - HOUR, run_start - _SETTING_UP)
+
+
+def _stands_still(x: Any, stamp: Stamp, case: Case) -> bool:
+    """The controls hold this very time, although they were recorded at another."""
+    apart = (abs(control.after.started - case.pair.before.started) for control in case.pair.controls)
+    return (
+        bool(case.pair.controls) and case.is_steady(x) and min(apart) > 2 * stamp.resolution and stamp.resolution < 60
+    )
+
+
+def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
+    one, two, name = case.pair.before, case.pair.after, case.name
+    if type(x) is str and _NUMBER(x) and _NUMBER(y):  # as headers, URLs and XML have them
+        x, y = (float(side) if "." in side else int(side) for side in (x, y))
+    if type(x) is str:
+        if times.is_recent(x) and times.is_recent(y):
+            return _NOW
+        return _spelled_duration(x, y, case, inside)
+    if type(x) not in (int, float) or not (0 <= x < 1e12 and 0 <= y < 1e12):
+        return None
+    if "nano" in case.field.key or case.field.key == "2":  # as protobuf splits a time, with or without its schema
+        whole = (a.spelling == "epoch s" and follows(a, b, ("", ""), case) for a, b in _beside(case))
+        return _NOW if 0 < x < 1e9 and 0 < y < 1e9 and any(whole) else None
+    fits = x <= (one.ms or 0) + 1 and y <= (two.ms or 0) + 1
+    if fits and (name.stopwatch or (name.duration and (round(x, 2) != x or round(y, 2) != y))):
+        return _TOOK
+    if (name.duration or name.age or name.countdown or case.movement()) and _is_a_gap(x, y, case):
+        return _GAP
+    running = [
+        call.started - start + HOUR for call, start in zip((one, two), case.test.observation.run_starts, strict=True)
+    ]
+    may_be_a_persons = min(x, y) <= 150 and name.entity == "ag"
+    if name.age and not may_be_a_persons and max(x / running[0], y / running[1]) <= 1000 and (x % 10 or y % 10):
+        return Evidence("clock", "an age, by its name", True)
+    for unit in (1, 1000) if name.countdown else ():
+        lifetime, give = -(-max(x, y) // (60 * unit)) * 60 * unit, SLACK + max(running) - HOUR
+        if min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4):
+            return Evidence("clock", "a lifetime of whole minutes, counting down")
+    return None
+
+
+def _spelled_duration(x: str, y: str, case: Case, inside: bool) -> Grounds:
+    if not (left := times.measured(x)):
+        return None
+    if not (right := times.measured(y)):
+        return None if inside else Breach("format_changed")
+    calls = case.pair.before, case.pair.after
+    fits = all(took <= _took(call) + 0.001 for (took, _), call in zip((left, right), calls, strict=True))
+    if fits and (left[1] or right[1] or case.field.name.stopwatch):
+        return _TOOK
+    is_measured = max(left[1], right[1]) >= _MEASURED and max(left[0], right[0]) < HOUR  # a job outlasts its call
+    return Evidence("clock", "a time measured to the microsecond", True) if is_measured else None
+
+
+def _is_a_gap(x: float, y: float, case: Case) -> bool:
+    calls = case.pair.before, case.pair.after
+    stamps = list(_beside(case, 2))
+    ends = [((a.instant, b.instant), (a.resolution, b.resolution)) for a, b in stamps]
+    middles = [call.started + _took(call) / 2 for call in calls]
+    now = (middles[0], middles[1]), (_took(calls[0]) / 2 + 0.005, _took(calls[1]) / 2 + 0.005)
+    return any(
+        all(
+            abs(abs(end[side] - start[side]) - value / unit) <= near[side] + also[side] + (type(value) is int) / unit
+            for side, value in enumerate((x, y))
+        )
+        for (start, near), (end, also), unit in product(ends, [*ends, now], (1, 1000))
+        if start is not end and max(x, y) / unit > max(near) - 1 / unit
+    )
+
+
+def _took(call: Answered) -> float:
+    return (call.ms or 0) / 1000
+
+
+def _is_number(stamp: Stamp) -> bool:
+    return stamp.spelling == "9" or stamp.spelling.startswith("epoch")
+
+
+def _off_by(seconds: float, unit: float) -> float:
+    """The distance to the nearest whole number of units."""
+    return abs(seconds - round(seconds / unit) * unit)

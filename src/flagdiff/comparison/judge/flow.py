@@ -1,0 +1,161 @@
+"""Flow: the runs are the same but for a one-to-one renaming of what the test made up and the server minted."""
+
+from contextlib import suppress
+from math import inf
+from typing import Any
+
+from flagdiff.comparison.judge import look
+from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
+from flagdiff.comparison.observe.observation import VALUE, Both
+from flagdiff.comparison.profile.variation import REFERENCES
+from flagdiff.model.fields import Step
+from flagdiff.model.values import spelled
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import folded
+from flagdiff.shapes.randomness import odds
+
+CROSSED = Breach("reference_changed", family=REFERENCES)
+
+_BEYOND_CHANCE = 4  # digits, from which two numbers that equal a pair of ids are those ids
+
+
+def made_up(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
+    """Each side returns what it sent. A value that a response showed before any request did is the server's."""
+    both = spelled(x), spelled(y)
+    use, origin, call = case.flow.uses.get(both), case.flow.origins.get(both), case.pair.before
+    if use is None or use.made_up > call.started + (call.ms or 0) / 1000 or (origin and origin.started < use.started):
+        return None
+    addressed = case.field.name.id and (
+        "path" in use.parts or "claim" in use.parts or any(k.endswith("id") for k in use.keys)
+    )
+    telling = min(map(len, both)) >= (3 if inside or not both[0].isdecimal() else _BEYOND_CHANCE)
+    if telling or addressed or folded(case.field.key) in use.keys or (inside and "path" in use.parts):
+        return Evidence("echo", f"sent with {use.route}" if use.route else "each run's own address")
+    return None
+
+
+def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
+    if type(x) is float or type(y) is float:
+        return None
+    if type(x) is int or (x.isdecimal() and y.isdecimal()):
+        return _number(spelled(x), spelled(y), case, inside)
+    origin, use = case.flow.origins.get((x, y)), case.flow.uses.get((x, y))
+    if origin and origin.entities:
+        return _number(x, y, case, inside)
+    flowed = bool(origin and use and origin.started < use.started)
+    whole = inside and case.flow.origins.get((spelled(case.difference.before), spelled(case.difference.after)))
+    if not look.is_generated(x, y, case, hinted=bool((origin and len(x) >= 6) or use or (whole and len(x) >= 6))):
+        if other := look.another_shape(x, y, case, inside, used=bool(use)):
+            return other
+        if not (flowed and use and _are_codes(x, y, "path" in use.parts)):
+            is_an_id = case.field.name.id and not inside and y in case.flow.later
+            return CROSSED if is_an_id and _is_crossed(x, y, case) else None
+    reason = "token" if look.is_token(x, case, inside) else "id"
+    parts = ids.differing_parts(x, y) if case.controls and len(x) != 36 else []
+    steady = [both for both in parts if len(both[0]) >= 6 and case.is_steady(both[0])] or [(x, y)] * case.is_steady(x)
+    if steady and not (flowed and all(_are_serials(*both) for both in steady)):
+        return Breach("value_changed")
+    if (folded(case.field.key), x) in case.test.observation.sent_alike:
+        return CROSSED
+    if ids.sort_of(x) != "JWT" and _is_crossed(x, y, case):
+        return CROSSED
+    if flowed and origin:
+        return Evidence(reason, f"created by {origin.route}, then requested")
+    if use:
+        return Evidence(reason, f"handed out, then sent with {use.route}")
+    if case.difference.alone and not origin and not case.controls:
+        return Breach("value_changed", chance=True)
+    return Evidence(reason, f"returned by {origin.route}, and looks generated" if origin else "looks generated", True)
+
+
+def _are_codes(x: str, y: str, addressed: bool) -> bool:
+    """Of two texts that a write returned and a request sent: they differ only in parts that are no plain words."""
+    parts = ids.differing_parts(x, y)
+    return (
+        bool(parts)
+        and ids.could_answer(x, y)
+        and x.lower() != y.lower()
+        and (addressed or all(not (a + b).isalpha() or (len(a) == len(b) and odds(a) + odds(b) > -2) for a, b in parts))
+    )
+
+
+def _are_serials(x: str, y: str) -> bool:
+    """Two fresh databases hand out the same serial numbers, so a control that agrees on one shows nothing."""
+    return all((a + b).isdecimal() and a[0] != "0" != b[0] for a, b in ids.differing_parts(x, y) or [("x", "")])
+
+
+def _is_crossed(x: str, y: str, case: Case) -> bool:
+    test, steps = case.test, case.difference.steps
+    if not test.renaming.allows(x, y) or x in test.observation.shared or y in test.observation.shared:
+        return True
+    # Items that only their own ids tell apart are lined up by position, so those ids prove nothing.
+    is_an_items_own = Step.ID in steps[-1:] or Step.ITEM in steps[-2 if case.field.name.own_id else -1 :]
+    known = case.flow.partners.get(x, (y,))
+    return y not in known and y in case.flow.later and not is_an_items_own and not test.on_another_worker
+
+
+def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
+    """A small number is many things at once, so its place must also be one for ids."""
+    if inside:
+        x, y = x.lstrip("0") or "0", y.lstrip("0") or "0"
+    flow, name, key = case.flow, case.field.name, folded(case.field.key)
+    origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
+    if not (origin and flow.is_id((x, y))):
+        listed = name.own_id and case.difference.row[:1] not in ("", "#") and use and "path" in use.parts
+        return Evidence("id", "the id of a listed row, then requested", True) if listed and not inside else None
+    if case.difference in case.test.second_numbers or ((key, x) in case.test.observation.sent_alike and not use):
+        return CROSSED
+    text = spelled(case.difference.before).lower()
+    if inside:
+        fits = "/" in text or "=" in text or any(entity in text for entity in origin.entities)
+    else:
+        is_anothers = name.entity in flow.entities and origin.entities and name.entity not in origin.entities
+        fits = (name.id and not is_anothers) or name.entity in origin.entities or key in origin.keys | flow.id_keys
+    if not (fits or min(len(x), len(y)) >= _BEYOND_CHANCE or case.movement() or _holds_only_ids(case)):
+        return Breach("value_changed", chance=True)
+    if use and origin.started < use.started:
+        return Evidence("id", f"created by {origin.route}, then requested")
+    if origin.surely:
+        return Evidence("id", f"created by {origin.route}")
+    return Evidence("id", f"a new entity's number, first seen in {origin.route}", True)
+
+
+def _holds_only_ids(case: Case) -> bool:
+    between = case.test.profile.variation.between.get((case.pair.route, case.difference.steps, VALUE))
+    return bool(between and len(between.samples) > 1) and all(
+        case.flow.is_id((spelled(x), spelled(y))) for x, y in (between.samples if between else ())
+    )
+
+
+def points_elsewhere(case: Case) -> bool:
+    """Whether an id's place has a known id in the earlier run, and something else than its partner in the later."""
+    x, y = spelled(case.difference.before), spelled(case.difference.after)
+    return case.field.name.id and y not in case.flow.partners.get(x, (y,))
+
+
+def moved_by_renaming(case: Case) -> bool:
+    """Whether the controls differ here only by their own renaming, which frees nothing that the later run's forbids."""
+    x, y = spelled(case.difference.before), spelled(case.difference.after)
+    if not (case.field.name.id or len(x) > 3) or y in case.flow.partners.get(x, (y,)):
+        return False
+    made = case.test.profile.control_flow
+    both: list[Both] = [(x, spelled(value)) for value in case.controls]
+    return bool(both) and all(made.is_id(one) or (one in made.uses and made.uses[one].made_up < inf) for one in both)
+
+
+def expected(case: Case) -> Any:
+    """Where the earlier run got back what it sent under this key: what the later run sent in its place. Else None."""
+    x, key = case.difference.before, folded(case.field.key)
+    if type(x) not in (str, int, float):
+        return None
+    stamps = times.of_value(x)
+    for sent in case.test.sent_under(key, case.pair.before.index):
+        ours = times.of_value(sent.before) if stamps else ()
+        if sent.before == spelled(x) or (ours and abs(ours[0].instant - stamps[0].instant) < 0.001):
+            with suppress(ValueError):
+                return (
+                    None
+                    if (sent.before, sent.after) in case.flow.origins and key.endswith("id")
+                    else type(x)(sent.after)
+                )
+    return None

@@ -1,0 +1,160 @@
+"""What the principles are asked, what they answer, and the verdict that follows."""
+
+from bisect import bisect_right
+from copy import copy
+from functools import cached_property
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
+
+from flagdiff.comparison.field import Field
+from flagdiff.comparison.observe.observation import VALUE, At, Difference, Observation, Pair, Sent
+from flagdiff.comparison.profile import references, timeline
+from flagdiff.comparison.profile.profile import Profile
+from flagdiff.comparison.profile.variation import Movement
+from flagdiff.model.settings import Rule
+from flagdiff.model.values import ABSENT
+from flagdiff.shapes.names import name_of
+
+_MOST_SENT = 20
+
+
+class Evidence(NamedTuple):
+    """Why a difference is noise."""
+
+    reason: str
+    words: str
+    assumed: bool = False  # by look or by name alone, so that a control confirms or overturns it
+    rule: Rule | None = None
+
+
+class Breach(NamedTuple):
+    """Why a difference is a finding, where a principle knows more than the two values tell."""
+
+    kind: str
+    cause: str = ""
+    notice: bool = False  # shown, but harmless in this instance
+    holds: bool = False  # the type or the spelling changed, and the value underneath did not
+    family: str = VALUE  # the movement in a control that would excuse it
+    chance: bool = False  # it may well be noise that two runs cannot explain
+    score: float | None = None
+    expected: Any = None  # what the later run sent, and should have got back
+
+
+Grounds = Evidence | Breach | None
+
+
+class Verdict(NamedTuple):
+    grade: Literal["explained", "assumed", "unsure", "changed"]
+    grounds: Evidence | Breach
+
+
+class Test:
+    """An observation with the profile, and what follows from the test as a whole."""
+
+    def __init__(self, observation: Observation, profile: Profile) -> None:
+        self.observation, self.profile = observation, profile
+        self.renaming = references.renaming(observation.pairs)
+        self.second_numbers = references.second_numbers(observation.pairs)
+        self.out_of_step = timeline.out_of_step(observation.pairs)
+        self.routes = {pair.route for pair in observation.pairs}
+        self.has_sent = any(sent.part == "body" for pair in observation.pairs for sent in pair.sent)
+        self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
+        self._places: dict[Pair, dict[At, list[Difference]]] = {}
+        self._holders: dict[Pair, dict[At, list[Difference]]] = {}
+
+    @cached_property
+    def on_another_worker(self) -> bool:
+        """It sends what belongs to another worker than in the earlier run, so it sees that worker's entities too."""
+        partners = self.profile.flow.partners
+        return any(len(partners.get(sent.before, ())) > 1 for pair in self.observation.pairs for sent in pair.sent)
+
+    def sent_under(self, key: str, index: int) -> list[Sent]:
+        """What the latest bodies up to that call held under a key, the last first."""
+        sent = self._sent.get(key, [])
+        end = bisect_right(sent, index, key=itemgetter(0))
+        return [one for _, one in reversed(sent[max(end - _MOST_SENT, 0) : end])]
+
+    @cached_property
+    def _sent(self) -> dict[str, list[tuple[int, Sent]]]:
+        found: dict[str, list[tuple[int, Sent]]] = {}
+        for pair in self.observation.pairs:
+            for one in pair.sent:
+                if one.part == "body" and not one.steady:
+                    found.setdefault(one.key, []).append((pair.before.index, one))
+        return found
+
+    def at(self, pair: Pair, at: At) -> list[Difference]:
+        if pair not in self._places:
+            places = self._places[pair] = {}
+            for one in pair.differences:
+                places.setdefault(one.at, []).append(one)
+        return self._places[pair].get(at, [])
+
+    def within(self, pair: Pair, at: At) -> list[Difference]:
+        """The differences that are directly in one object or list of a pair."""
+        if pair not in self._holders:
+            holders = self._holders[pair] = {}
+            for one in pair.differences:
+                holders.setdefault(one.at and one.at[0], []).append(one)
+        return self._holders[pair].get(at, [])
+
+
+class Case:
+    """One difference before the judge."""
+
+    def __init__(self, test: Test, pair: Pair, difference: Difference, field: Field) -> None:
+        self.test, self.pair, self.difference, self.field = test, pair, difference, field
+        self.flow, self.name = test.profile.flow, field.name
+
+    def named(self, key: str) -> "Case":
+        """For a value that a text names, as in `?expires=300`."""
+        inner = copy(self)
+        inner.name = name_of(key)
+        return inner
+
+    def movement(self, family: str = VALUE) -> Movement | None:
+        return self.test.profile.variation.own.get((self.pair.route, self.difference.steps, family))
+
+    @cached_property
+    def controls(self) -> list[Any]:
+        """What each control that has this place holds there."""
+        found = [self._held_by(control) for control in self.pair.controls]
+        return [value for value in found if value is not ABSENT]
+
+    def is_steady(self, part: Any) -> bool:
+        """Whether the controls hold this value, or this part of a text, for this request and row in every test."""
+        if not self.controls or not all(
+            part == one or (type(one) is type(part) is str and part in one) for one in self.controls
+        ):
+            return False
+        moved_here = any(one != self.difference.before for one in self.controls)
+        return moved_here or not ((movement := self.movement()) and self.place in movement.places)
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.pair.asked, self.difference.row
+
+    def _held_by(self, control: Pair) -> Any:
+        one = self.difference
+        same = [other for other in self.test.at(control, one.at) if other.steps == one.steps and other.kind == one.kind]
+        if same:
+            return same[0].after
+        if (
+            one.at
+            and one.at[0]
+            and any(steps == one.steps and at == one.at[0][0] for steps, at, _ in control.id_columns)
+        ):
+            return "another id"
+        in_body = bool(one.at) or not one.steps
+        return ABSENT if (in_body and not control.walked) or self._is_below_a_difference(control) else one.before
+
+    def _is_below_a_difference(self, control: Pair) -> bool:
+        at = self.difference.at
+        while at:
+            if any(
+                one.kind.endswith("_removed") or (type(one.before) in (dict, list) and one.kind == VALUE)
+                for one in self.test.at(control, at)
+            ):
+                return True
+            at = at[0]
+        return False

@@ -1,0 +1,81 @@
+"""Look, the last resort: whether two texts were drawn from one generator, by what the field's values look like."""
+
+import re
+from typing import Any
+
+from flagdiff.bodies import base64_text
+from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
+from flagdiff.model.values import type_name
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.randomness import odds
+
+ANOTHER_CURSOR = Breach("format_changed", "another sort of cursor or request id", notice=True)
+
+_CODED = re.compile(r"(?=.*\d)(?=.*[a-z])[\w.~+=-]{16,}", re.IGNORECASE).fullmatch
+_WORDS = -12  # bits, below which two draws are words beyond doubt
+_PLACEHOLDER = re.compile(r"(undefined|null|none|nan|0|-1|)", re.IGNORECASE).fullmatch
+
+
+def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
+    """`hinted` by the flow; or by the field's other values, which is how a short draw that spells a word passes."""
+    if len(x) != 36 and base64_text.inside(x) and base64_text.inside(y):  # the text inside decides
+        return False
+    if ids.same_generator(x, y, evidence=False) or ids.are_blobs(x, y):
+        return True
+    is_random = case.field.key in case.test.profile.variation.random
+    if is_random and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
+        return True
+    return (hinted or is_random) and ids.same_generator(x, y, evidence=True)
+
+
+def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Grounds:
+    """Of two texts that are not of one generator. Callers keep ids, and only pass cursors and request ids on."""
+    opaque = [ids.looks_generated(side) or bool(re.search(r"\d[A-Za-z]+\d", side)) for side in (x, y)]
+    if (
+        case.field.name.passing
+        and not inside
+        and not _PLACEHOLDER(y)
+        and "://" not in x
+        and (used or all(opaque) or all(map(_CODED, (x, y))))
+    ):
+        if x.lower() != y.lower() and _layout(x) == _layout(y):
+            return Evidence("token", "a cursor or a request id, of the same layout", True)
+        return ANOTHER_CURSOR
+    prefixes = ids.prefix_of(x), ids.prefix_of(y)
+    tails = x[len(prefixes[0]) :], y[len(prefixes[1]) :]
+    has_another_prefix = prefixes[0] != prefixes[1] and all(
+        tail.isalnum() and ids.looks_generated(tail) for tail in tails
+    )
+    return Breach("format_changed") if ids.sort_of(x) != ids.sort_of(y) or has_another_prefix else None
+
+
+def _layout(text: str) -> str:
+    return re.sub(r"[^\W_]+", "x", text) + ("" if re.search(r"[\W_]", text) else str(len(text) // 4))
+
+
+def is_token(x: str, case: Case, inside: bool) -> bool:
+    """Only the word for it: tokens and ids are checked alike."""
+    sort, name = ids.sort_of(x), case.field.name
+    if sort == "JWT" or (name.passing and not inside):
+        return True
+    return not name.id and len(x) != 24 and (sort.endswith("hex") if sort else len(x) > 30)
+
+
+def keeps_format(x: Any, y: Any) -> bool:
+    """What must hold of a value that is allowed to move."""
+    if type_name(x) != type_name(y):
+        return False
+    if type(x) is not str:
+        return True
+    left, right = ({(stamp.spelling, stamp.zone) for stamp in times.readings(side)} for side in (x, y))
+    same_sort = ids.sort_of(x) == ids.sort_of(y) or ids.same_generator(x, y, evidence=True)
+    same_sort = same_sort and bool(times.measured(x)) == bool(times.measured(y))
+    return bool(x) == bool(y) and same_sort and (left == right or not left.isdisjoint(right))
+
+
+def may_be_random(x: Any, y: Any) -> bool:
+    """Too little to excuse a difference, and enough to doubt it."""
+    parts = ids.differing_parts(x, y) if type(x) is type(y) is str else []
+    return bool(parts) and all(
+        len(a) == len(b) > 3 and not (a + b).isalpha() and not (a + b).isdecimal() for a, b in parts
+    )

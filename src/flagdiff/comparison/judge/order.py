@@ -1,0 +1,130 @@
+"""A list sorted by a generated value has no order to keep, and a page cut from it no fixed members. Ties have none."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from math import factorial
+from typing import Any, NamedTuple
+
+from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
+from flagdiff.comparison.observe.observation import Listing
+from flagdiff.model.values import Place, last_key, leaves, type_name
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import folded
+
+Explain = Callable[[Any, Any, int, Place], Grounds]  # two values of one item, by its position and their place in it
+
+_BEYOND_CHANCE = 3  # items; fewer random values are in order too often
+_FULL_PAGE = 10  # items, from which a list may be cut without a request that says so
+_MOST_COLUMNS = 60
+
+
+class _Key(NamedTuple):
+    """A column by which both lists are sorted, in one direction."""
+
+    place: Place
+    before: list[Any]
+    after: list[Any]
+    direction: int
+    asked_for: bool
+
+    @property
+    def has_ties(self) -> bool:
+        return len(set(self.before)) < len(self.before) or len(set(self.after)) < len(self.after)
+
+
+def of_a_new_order(case: Case, explain: Explain) -> Grounds:
+    listing = case.pair.listings[case.difference.at]
+    if listing.as_sent:
+        return Evidence("echo", "in the order in which each run sent them")
+    pairs, keys = listing.alignment.pairs, _keys(listing, case)
+    for key in keys:
+        found = [explain(key.before[i], key.after[j], i, key.place) for i, j in pairs if key.before[i] != key.after[j]]
+        if found and all(type(one) is Evidence for one in found) and isinstance(first := found[0], Evidence):
+            follows_creation = first.reason == "clock" or type(key.before[0]) is int
+            if not key.has_ties and (follows_creation or _is_sorted(key, case)):
+                return Evidence(first.reason, f"sorted by a generated value ({first.words})")
+    ties = any(_swaps_only_ties(key, listing) for key in keys)
+    return Breach("order_changed", "only rows that tie swapped", notice=True) if ties else None
+
+
+def of_a_page(case: Case) -> Evidence | None:
+    """For an item that came or went."""
+    listing = case.pair.listings[case.difference.at[0]]
+    if listing.before is None or len(listing.before) != len(listing.after):
+        return None
+    limits = [int(number) for number in re.findall(r"=(\d{1,6})\b", case.pair.asked)]
+    if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in limits):
+        return None
+    for key in _keys(listing, case):
+        known = all(str(value) in case.flow.partners for value in key.before) and type(key.before[0]) is str
+        drawn = all(type(value) is str and ids.looks_generated(value) for value in (*key.before, *key.after))
+        is_generated = (known or drawn) and set(key.before).isdisjoint(key.after) and not key.has_ties
+        shapes = {frozenset(item) if type(item) is dict else None for item in listing.before + listing.after}
+        if is_generated and len(shapes) == 1 and _is_sorted(key, case):
+            return Evidence("id", "a page of a list that is sorted by a generated value")
+    return None
+
+
+def _is_sorted(key: _Key, case: Case) -> bool:
+    """On purpose. Two items must rise, and so must those of every other such list, the controls' included."""
+    if key.asked_for or len(key.before) >= _BEYOND_CHANCE + (key.direction < 0):
+        return True
+    steps = case.field.item.at(tuple(map(str, key.place))).steps
+    return (
+        key.direction > 0
+        and len(key.before) > 1
+        and (case.pair.route, steps) not in case.test.profile.variation.unsorted
+    )
+
+
+def _keys(listing: Listing, case: Case) -> list[_Key]:
+    """Where the request names some, only those."""
+    if (known := case.test.sort_keys.get(id(listing))) is None:
+        asked = {folded(word) for word in re.findall(r"[A-Za-z]\w*", " ".join(re.findall(r"=(\S*)", case.pair.asked)))}
+        found, named = [], False
+        for place, left, right in _columns(listing):
+            is_named = bool(place) and folded(last_key(place)) in asked
+            named |= is_named
+            directions = _directions(left) & _directions(right)
+            if directions and type_name(left[0]) == type_name(right[0]):
+                found.append(_Key(place, left, right, max(directions), is_named))
+        known = case.test.sort_keys[id(listing)] = [key for key in found if key.asked_for or not named]
+    return list(known)
+
+
+def _columns(listing: Listing) -> Iterator[tuple[Place, list[Any], list[Any]]]:
+    left, right = ([dict(leaves(item)) for item in side] for side in (listing.before, listing.after))
+    for place in list(left[0])[:_MOST_COLUMNS] if left and right else ():
+        if all(type(step) is str for step in place) or len(place) == 1:
+            yield place, [item.get(place) for item in left], [item.get(place) for item in right]
+
+
+def _directions(column: list[Any]) -> set[int]:
+    if len(set(map(type_name, column))) != 1 or type_name(column[0]) not in ("string", "number"):
+        return set()
+    return {sign for sign in (1, -1) if all(x <= y if sign > 0 else x >= y for x, y in pairwise(column))}
+
+
+def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
+    """A column that is the same throughout is no sort key, unless it is a time or was asked for."""
+    pairs = listing.alignment.pairs
+    is_a_key = key.asked_for or times.of_value(key.before[0]) or min(len(set(key.before)), len(set(key.after))) > 1
+    if not (is_a_key and key.has_ties and key.place):
+        return False
+    later = [i for i, _ in sorted(pairs, key=lambda pair: pair[1])]
+    in_ours = [key.before[i] for i in later] == [key.before[i] for i, _ in pairs]
+    in_theirs = [key.after[j] for _, j in pairs] == [key.after[j] for j in sorted(j for _, j in pairs)]
+    return (in_ours or in_theirs) and (key.asked_for or not _has_a_second_key(key, listing))
+
+
+def _has_a_second_key(key: _Key, listing: Listing) -> bool:
+    """Whether the earlier list orders its ties by a text, beyond chance."""
+    ways = 1
+    for value in set(key.before):
+        ways *= factorial(min(key.before.count(value), 5)) if ways < 6 else 1
+    for _, left, _ in _columns(listing) if ways >= 6 else ():
+        tied = [(x, y) for (a, x), (b, y) in pairwise(zip(key.before, left, strict=True)) if a == b]
+        if all(type(x) is type(y) is str and x < y and not times.of_value(x) for x, y in tied):
+            return True
+    return False

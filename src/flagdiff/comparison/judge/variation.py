@@ -1,0 +1,175 @@
+"""Variation: only the old backend can show that something moves by itself, and it excuses only what it showed."""
+
+import re
+from math import inf
+from typing import Any
+
+from flagdiff.comparison.judge import flow, look
+from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
+from flagdiff.comparison.observe.observation import VALUE, Lone
+from flagdiff.comparison.profile.profile import Profile
+from flagdiff.comparison.profile.variation import CALLS, ITEMS, ORDER, REFERENCES, TIMELINE, TYPES, Movement, family
+from flagdiff.model.fields import Step
+from flagdiff.model.values import ABSENT, type_name
+from flagdiff.shapes import times
+
+_HERE = Evidence("control", "differs in the control too")
+_ELSEWHERE = Evidence("control", "differs in the control of another call")
+_BETWEEN_READS = Evidence("varies", "differs between identical reads")
+_WAITING = Evidence("varies", "moves until its poll ends")
+
+_WORD = re.compile(r"[^\W_]+")
+_FEW = 3  # items, whose order a control repeats by chance
+
+
+def explain(case: Case, breach: Breach) -> Evidence | None:
+    one, pair = case.difference, case.pair
+    if any(one.steps[: len(steps)] == steps for steps in pair.waiting if one.steps[:1] != (Step.HEADER,)):
+        return _WAITING
+    if breach.family in (REFERENCES, TIMELINE):
+        return _ELSEWHERE if case.movement(breach.family) else None
+    name = family(one)
+    movement = case.movement(name) or _of_the_same_list(case, name)
+    is_short = name == ORDER and len(one.before) <= _FEW and not re.search("sort|order", pair.asked, re.IGNORECASE)
+    if is_short and not movement and case.field.key in case.test.profile.variation.shuffled:
+        return _ELSEWHERE
+    if not movement or (name == VALUE and flow.moved_by_renaming(case)):
+        return None
+    found = _shown_here(case, movement, name)
+    return found if found and _is_alike(case, movement, name) else None
+
+
+def _of_the_same_list(case: Case, name: str) -> Movement | None:
+    """In a list of plain values, one that changed and one that came for another that went are the same."""
+    own, route, steps = case.test.profile.variation.own, case.pair.route, case.difference.steps
+    if name == ITEMS:
+        return own.get((route, (*steps, Step.ITEM), VALUE))
+    return None
+
+
+def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
+    one, pair = case.difference, case.pair
+    if (one.steps, one.at) in pair.repeats:
+        return _BETWEEN_READS
+    here = any(
+        other.steps == one.steps and family(other) == name
+        for control in pair.controls
+        for other in case.test.at(control, one.at)
+    )
+    if here or case.place in movement.places:
+        return _HERE if here else _ELSEWHERE
+    covered = any(control.walked for control in pair.controls) if name != VALUE else bool(case.controls)
+    if not covered and one.steps != (Step.STATUS,):
+        return _ELSEWHERE if one.row in movement.rows and movement.in_a_control else None
+    if name == ITEMS and any(asked == pair.asked for asked, _ in movement.places):
+        return _ELSEWHERE
+    # The control agrees here, and may do so by chance: a few values come again and again, and a few items in one order.
+    by_chance = (
+        len(one.before) <= _FEW and any(asked.count("=") == pair.asked.count("=") for asked, _ in movement.places)
+        if name == ORDER
+        else (name == VALUE and type(one.before) is not bool and one.before in movement.pool)
+    )
+    return _ELSEWHERE if by_chance and _is_as_frequent(case, movement, name) else None
+
+
+def _is_as_frequent(case: Case, movement: Movement, name: str) -> bool:
+    between = case.test.profile.variation.between.get((case.pair.route, case.difference.steps, name))
+    return between is None or between.count <= 2 * movement.count
+
+
+def _is_alike(case: Case, movement: Movement, name: str) -> bool:
+    x, y = case.difference.before, case.difference.after
+    if name == ITEMS:
+        return _as_many_items(case, movement)
+    if name == TYPES:
+        return (type_name(x), type_name(y)) in movement.values or (type_name(y), type_name(x)) in movement.values
+    if name != VALUE:
+        return True
+    if case.difference.steps == (Step.STATUS,):
+        return x in movement.pool and y in movement.pool
+    if (left := times.of_value(x)) and (right := times.of_value(y)) and movement.drift:
+        drift = right[0].instant - case.pair.after.started - left[0].instant + case.pair.before.started
+        return look.keeps_format(x, y) and abs(drift) <= 10 * movement.drift
+    if type(x) in (int, float):
+        return _is_as_large(y, case, movement) and not _is_shifted(case, movement)
+    if type(x) is not str:
+        return True
+    samples = [(x, other) for other in case.controls if type(other) is str and other != x]
+    samples = samples or [both for both in movement.samples if x in both] or movement.samples[:8]
+    return any(_keeps_its_frame(x, y, *both, case) for both in samples if type(both[0]) is type(both[1]) is str)
+
+
+def _as_many_items(case: Case, movement: Movement) -> bool:
+    """And no row that the controls hold unchanged is lost."""
+    one, pair = case.difference, case.pair
+    found = pair.listings[one.at[0]].alignment
+    if len(found.removed) + len(found.added) > 2 * movement.most + 2 or (
+        not found.pairs and not found.added and len(found.removed) > movement.most
+    ):
+        return False
+    if one.after is not ABSENT or type(one.before) is not dict:
+        return True
+    return not pair.controls or any(
+        case.test.at(control, one.at) or case.test.within(control, one.at) or control.id_columns or not control.walked
+        for control in pair.controls
+    )
+
+
+def _is_as_large(y: float, case: Case, movement: Movement) -> bool:
+    """Two values say little of a range, so this only refuses what is tenfold off, or far off a narrow range."""
+    low, high = movement.span
+    spread = high - low
+    low, high = (
+        case.test.profile.variation.spans.get(case.field.key, (low, high)) if spread > abs(high) / 10 else (low, high)
+    )
+    if not abs(y) < 1e300:
+        return False
+    beyond = max(low - y, y - high)
+    same_scale = low / 10 < y < high * 10 if low >= 0 else low * 10 < y < high / 10
+    return (beyond <= 3 * spread and (y > 0) >= (low > 0 and low > 3 * spread)) or (
+        same_scale and beyond <= 100 * spread
+    )
+
+
+def _is_shifted(case: Case, movement: Movement) -> bool:
+    """A steady offset or factor between the runs is a finding, however much each run moves."""
+    between = case.test.profile.variation.between.get((case.pair.route, case.difference.steps, VALUE))
+    return between is not None and _is_steady(between.samples) and not _is_steady(movement.samples)
+
+
+def _is_steady(samples: list[tuple[Any, Any]]) -> bool:
+    numbers = [(x, y) for x, y in samples if {type(x), type(y)} <= {int, float} and abs(x) < 1e300 > abs(y)]
+    if len({x for x, _ in numbers}) < 3:
+        return False
+    offsets, factors = [y - x for x, y in numbers], [y / x for x, y in numbers if x]
+    moves = max(x for x, _ in numbers) - min(x for x, _ in numbers)
+    one_factor = len(factors) == len(numbers) and max(factors) - min(factors) <= abs(factors[0] - 1) / 100
+    return max(offsets) - min(offsets) <= moves / 10**6 or one_factor
+
+
+def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
+    """The words that two values of the old backend share must stay; only the others are free."""
+    if look.keeps_format(one, other) and not look.keeps_format(x, y):
+        return False
+    ours, theirs = _WORD.findall(x), _WORD.findall(y)
+    shared = set(_WORD.findall(one)) & set(_WORD.findall(other))
+    frame = [word for word in ours if word in shared and (len(word) > 2 or " " in x)]
+    if 3 * len(frame) < len(ours) and " " in x:  # what two sentences share by chance
+        return True
+    rest = iter(theirs)
+    kept = all(any(word == later or _is_renamed((word, later), case) for later in rest) for word in frame)
+    free = max(len(_WORD.findall(text)) for text in (x, one, other)) - len(frame)
+    least = min(len(_WORD.findall(text)) for text in (x, one, other)) > len(frame)
+    return kept and (not frame or least <= len(theirs) - len(frame) <= 2 * free + (" " not in x) * 4)
+
+
+def _is_renamed(both: tuple[str, str], case: Case) -> bool:
+    return case.flow.is_id(both) or (both in case.flow.uses and case.flow.uses[both].made_up < inf)
+
+
+def comes_and_goes(lone: Lone, profile: Profile) -> Evidence | None:
+    """A call without a counterpart, on a route where the controls have about as many."""
+    where = lone.route, (), CALLS
+    own, between = profile.variation.own.get(where), profile.variation.between.get(where)
+    is_as_frequent = own and (not between or between.count <= 2 * own.count + (not lone.writes))
+    return Evidence("control", "comes and goes in the control too") if is_as_frequent else None

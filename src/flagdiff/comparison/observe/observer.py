@@ -1,0 +1,306 @@
+"""Pairs one test's calls and walks their responses, learning the renaming as it goes."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from flagdiff.bodies import decoder
+from flagdiff.comparison.field import TooDeep, values_at
+from flagdiff.comparison.observe import entities, protections, repeats, requests, responses
+from flagdiff.comparison.observe.observation import (
+    VALUE,
+    Answered,
+    Both,
+    Difference,
+    Listing,
+    Lone,
+    Observation,
+    Pair,
+    Sent,
+)
+from flagdiff.comparison.observe.walker import Walker, label_of
+from flagdiff.comparison.options import Options
+from flagdiff.comparison.pairing import browser, matching, routes, selection
+from flagdiff.comparison.pairing.call import Call, calls_of
+from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.comparison.pairing.result import Pairing
+from flagdiff.comparison.pairing.routes import ID, Route, Sides
+from flagdiff.errors import FlagdiffError
+from flagdiff.model import fields
+from flagdiff.model.exchange import NO_RESPONSE, Recording
+from flagdiff.model.fields import Step, Steps
+from flagdiff.model.left_out import EXCLUDED, INCIDENTAL, NO_ANSWER, POLLED
+from flagdiff.model.settings import Rule
+from flagdiff.model.values import last_key, spelled
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import folded
+
+_QUOTED = re.compile(rb'"([^"\\]{3,200})"')
+_NUMBER = re.compile(rb"\b\d{1,18}\b")
+_RECENT_REQUESTS = 20
+
+
+def observe(test: str, runs: Sequence[Recording], options: Options, controls: Sequence[Recording] = ()) -> Observation:
+    """The controls are other recordings of the earlier run's world. One that lacks the whole test says nothing."""
+    found = Observer(test, runs, options).observation
+    by_call = {pair.before.index: pair for pair in found.pairs}
+    for control in controls:
+        if control.exchanges and runs[0].exchanges:
+            found.controls.append(Observer(test, (runs[0], control), options).observation)
+            for pair in found.controls[-1].pairs:
+                if ours := by_call.get(pair.before.index):
+                    pair.route, pair.asked = ours.route, ours.asked
+                    ours.controls.append(pair)
+    for pair in found.pairs:
+        moved = {one.before for control in pair.controls for one in control.sent}
+        for one in pair.sent if pair.controls else ():
+            one.steady = one.before not in moved
+    return found
+
+
+class Observer:
+    def __init__(self, test: str, runs: Sequence[Recording], options: Options) -> None:
+        self.observation = Observation(test, (runs[0].run_start, runs[1].run_start))
+        self.pairs: dict[Pair, tuple[Call, Call]] = {}
+        self.renaming = Renaming()
+        self._options, self._reading = options, ""
+        self._same: set[str] = set()
+        self._equal: set[bytes] = set()
+        self._returned: set[Both] = set()
+        self._walkers: list[Walker] = []
+        try:
+            self.calls = calls_of(runs[0].exchanges, options.decoder), calls_of(runs[1].exchanges, options.decoder)
+            sides = selection.select(self.calls, options, self.observation.left_out)
+            self._named = {call: routes.segments_of(call, options.settings.paths) for side in sides for call in side}
+            before, after = map(self._taken, sides)
+            groups = routes.group((browser.wanted(before), browser.wanted(after)), self._named)
+            for route in sorted(groups, key=lambda route: _turn(groups[route][0])):
+                root = options.root(self._rules(route, (groups[route][0] or groups[route][1])[0]))
+                self._take(route, groups[route], matching.pair(*groups[route], self.renaming, root))
+            for route, calls in routes.group(
+                (browser.prefetches(before), browser.prefetches(after)), self._named
+            ).items():
+                self._take(route, calls, matching.pair_exactly(*calls, self.renaming))
+            self._finish()
+        except (TooDeep, RecursionError):
+            source = self._reading or (runs[0].exchanges or runs[1].exchanges)[0].source
+            most = options.settings.limits.body_depth
+            raise FlagdiffError(f"{source}: a body is nested more than {most} deep (limits.body_depth)") from None
+
+    def _scope(self, call: Call, *paths: str) -> tuple[str, ...]:
+        named = routes.written(self._named[call])
+        return self.observation.test, call.exchange.method, call.host, named, call.path, *paths
+
+    def _taken(self, calls: list[Call]) -> list[Call]:
+        def stays(call: Call) -> bool:
+            covering = [exclude for exclude in self._options.settings.exclude if exclude.covers(*self._scope(call))]
+            self.observation.excluded.update(covering)
+            self.observation.left_out.update([EXCLUDED] * bool(covering))
+            return not covering
+
+        return list(filter(stays, calls)) if self._options.settings.exclude else calls
+
+    def _rules(self, route: Route, call: Call) -> tuple[Rule, ...]:
+        rules = self._options.rules
+        return rules and tuple(rule for rule in rules if rule.covers(*self._scope(call, route.path)))
+
+    def _take(self, route: Route, sides: Sides, pairing: Pairing) -> None:
+        rest = {call: side for side, calls in enumerate(sides) for call in calls}
+        for a, b in pairing.pairs:
+            if not (
+                a.exchange.status == NO_RESPONSE == b.exchange.status or browser.is_cut_off(a) or browser.is_cut_off(b)
+            ):
+                del rest[a], rest[b]
+                pair = Pair(route, self._rules(route, a), _answered(a), _answered(b), not a.reads)
+                pair.before.status, pair.after.status = decoder.statuses(a.exchange, b.exchange)
+                pair.waiting = pairing.waiting.get(a, pair.waiting)
+                self._observe(pair, a, b)
+        unpaired = {*pairing.gone, *pairing.new} if rest else ()
+        incidental = browser.incidental(sides, pairing) if rest else ()
+        for call, side in rest.items():
+            known = self.renaming.backward if side else self.renaming.forward
+            path = [ID if segment in known else segment for segment in self._named[call]]
+            own = route._replace(path=routes.written(path))
+            lone = Lone(own, self._rules(own, call), side, _answered(call), not call.reads)
+            lone.asked = requests.asked(call, None, path, self._numbers)
+            lone.skipped = call.exchange.status == NO_RESPONSE or call not in unpaired or call in incidental
+            if lone.skipped:
+                why = INCIDENTAL if call in incidental else NO_ANSWER if call.exchange.status == NO_RESPONSE else POLLED
+                self.observation.left_out[why] += 1
+            if not call.exchange.incidental:  # it is no error either
+                self.observation.lone.append(lone)
+
+    def _observe(self, pair: Pair, a: Call, b: Call) -> None:
+        one, two, renaming = a.exchange, b.exchange, self.renaming
+        self._reading = f"{one.source} or {two.source}" if one.source != two.source else one.source
+        self.pairs[pair] = a, b
+        if self._named[a] != self._named[b]:
+            self._doubt(pair, a, b)
+        pair.sent = requests.sent(a, b)
+        for sent in pair.sent:
+            if (sent.before, sent.after) in pair.doubts:
+                sent.part = "doubt"
+            elif sent.part == "path" or len(sent.before) > 3 or sent.key.endswith("id"):
+                renaming.learn(sent.before, sent.after, sent.key.removesuffix("id"))
+                for x, y in ids.differing_parts(sent.before, sent.after) if len(sent.before) != 36 else ():
+                    if len(x) >= 6:
+                        renaming.learn(x, y)
+        walker = Walker(pair, renaming, self._same, self._equal)
+        body = responses.compare(a, b, walker, self._options, self._equal)
+        self._walkers.append(walker)
+        pair.losses = protections.losses(one, two)
+        pair.created += entities.created(pair, (a, b), body, self.observation.run_starts[0])
+        for (x, y), entity, _ in pair.created:
+            renaming.learn(x, y, entity)
+        for _, column in walker.id_columns:
+            renaming.learn_all(column.before, column.after)
+        for found in pair.differences:
+            if type(found.before) is type(found.after) is str:
+                self._returned.add((found.before, found.after))
+                if _may_be_renamed(found, pair):
+                    renaming.learn(found.before, found.after)
+        if self._options.rules:
+            self._see_rules(pair, a, b)
+
+    def _doubt(self, pair: Pair, a: Call, b: Call) -> None:
+        """Segments that differ and do not look generated are doubts, unless a paired call returned both."""
+        left, right = list(self._named[a]), list(self._named[b])
+        for at in range(-min(len(left), len(right)), 0):
+            if left[at] != right[at] and (both := (a.segments[at], b.segments[at])) in self._returned:
+                left[at] = right[at] = ID
+            elif left[at] != right[at]:
+                pair.doubts.append(both)
+        pair.doubts += [("", "")] * (len(left) != len(right))
+        pair.paths = routes.written(left), routes.written(right)
+
+    def _see_rules(self, pair: Pair, a: Call, b: Call) -> None:
+        observation = self.observation
+        for rule in set(pair.rules) - observation.matched:
+            if rule.field is None or any(_found(fields.parse(rule.field), call) for call in (a, b)):
+                observation.matched.add(rule)
+        if (proof := self._options.settings.flag.name) and a.exchange.status == b.exchange.status:
+            before, after = (_as_proof(_found(fields.parse(proof), call)) for call in (a, b))
+            observation.flag_differs += not pair.uncompared and before != after
+
+    def _finish(self) -> None:
+        """With the whole test seen."""
+        observation, options = self.observation, self._options
+        self._same.update(word.decode(errors="replace") for chunk in self._equal for word in _QUOTED.findall(chunk))
+        both = self.renaming.forward.keys() & self.renaming.backward.keys()
+        doubtful = self.renaming.contested | both
+        doubtful |= self._same & self.renaming.forward.keys() | self._same & self.renaming.backward.keys()
+        for walker in self._walkers:
+            pair = walker.pair
+            walker.line_up_again(options.root(pair.rules))
+            for at, (key, field, xs, ys) in walker.id_columns:
+                if options.raw or (doubtful and not doubtful.isdisjoint(xs + ys)):
+                    pair.differences += [
+                        Difference(VALUE, field.steps, x, ys[i], ((at, i), key)) for i, x in enumerate(xs)
+                    ]
+                else:
+                    pair.id_columns.append((field.steps, at, len(xs)))
+        self.pairs = dict(sorted(self.pairs.items(), key=lambda item: item[0].before.index))
+        observation.pairs = list(self.pairs)
+        if options.raw:
+            return
+        found: list[Difference | Sent] = [
+            one for pair in self.pairs for some in (pair.differences, pair.sent) for one in some
+        ]
+        texts = {side for one in found for side in (one.before, one.after) if type(side) is str}
+        observation.shared = (texts & self._same) | both
+        for pair, difference in list(entities.not_renamed(self.pairs, observation.shared, options.root())):
+            pair.differences.append(difference)
+        self._see_requests()
+        observation.repeated += repeats.repeated(self.pairs, self._within_one_run)
+
+    def _see_requests(self) -> None:
+        alike: set[tuple[str, str]] = set()
+        created: set[tuple[str, str]] = set()
+        answered: dict[str, str] = {}
+        recent: list[tuple[bytes, bytes]] = []
+        for pair, (a, b) in self.pairs.items():
+            pair.asked = requests.asked(a, b, pair.route.path.split("/"), self._numbers)
+            ours = (
+                a.exchange.request_body + a.query.encode(errors="replace"),
+                b.exchange.request_body + b.query.encode(errors="replace"),
+            )
+            if ours[0] != ours[1]:
+                recent = [ours, *recent[:_RECENT_REQUESTS]]
+            if pair.writes:
+                alike.update((folded(last_key(at)), spelled(x)) for at, x in a.asked.items() if b.asked.get(at) == x)
+            for one in pair.differences if alike else ():
+                if (
+                    type(one.before) in (str, int)
+                    and (sent := (folded(last_key(one.steps)), spelled(one.before))) in alike
+                ):
+                    self.observation.sent_alike.add(sent)
+            for one in pair.differences if pair.writes else ():
+                answered[spelled(one.before)] = folded(last_key(one.steps))
+            created |= {(f"{entity}id", x) for (x, _), entity, _ in pair.created}
+            for listing in pair.listings.values():
+                listing.as_sent = listing.alignment.reordered and any(_as_sent(listing, *both) for both in recent)
+        self.observation.sent_alike.update((answered[x], x) for _, x in created & alike if x in answered)
+
+    def _within_one_run(self, like: Pair, first: Call, second: Call) -> Pair:
+        pair = Pair(like.route, like.rules, _answered(first), _answered(second), False, like.asked)
+        responses.compare(first, second, Walker(pair, Renaming(), set(), set()), self._options, set())
+        return pair
+
+    @cached_property
+    def _numbers(self) -> set[str]:
+        """Those that this test's writes answered with. They may be the same in two recordings, and not in a third."""
+        bodies = (call.exchange.body for calls in self.calls for call in calls if not call.reads)
+        return {number.decode() for body in bodies for number in _NUMBER.findall(body[:10_000])}
+
+
+def _turn(calls: list[Call]) -> tuple[bool, bool]:
+    """Writes give the ids, and a route with one path needs none. Calls that differ only in their ids pair last."""
+    return all(call.reads for call in calls), len(calls) > 1 and len({call.path for call in calls}) > 1
+
+
+def _answered(call: Call) -> Answered:
+    exchange = call.exchange
+    return Answered(call.index, exchange.started, exchange.ms, decoder.status(exchange), exchange.headers.get("date"))
+
+
+def _may_be_renamed(one: Difference, pair: Pair) -> bool:
+    x, y = one.before, one.after
+    is_a_bare_item = one.steps[-1:] == (Step.ITEM,)  # lined up by position, for want of anything else
+    if len(x) < 4 or x.isdecimal() or (is_a_bare_item and not pair.writes) or (len(x) != 36 and times.readings(x)):
+        return False
+    if pair.writes or ids.are_uuids(x, y):
+        return ids.could_answer(x, y) and (any(map(str.isdigit, x)) or ids.looks_generated(x) or "-" in x)
+    return ids.same_generator(x, y, evidence=False)
+
+
+def _as_sent(listing: Listing, ours: bytes, theirs: bytes) -> bool:
+    found = []
+    for i, j in listing.alignment.pairs[:100]:
+        x, y = listing.before[i], listing.after[j]
+        labels = (label_of(x, y),) * 2 if type(x) in (dict, list) else (spelled(x), spelled(y))
+        places = [
+            re.search(rb"(?<![^\W_])%b(?![^\W_])" % re.escape(label.encode(errors="replace")), request)
+            if label
+            else None
+            for label, request in zip(labels, (ours, theirs), strict=True)
+        ]
+        if not (places[0] and places[1]):
+            return False
+        found.append((i, j, places[0].start(), places[1].start()))
+    return all(
+        sorted(found, key=lambda one: one[side]) == sorted(found, key=lambda one: one[side + 2]) for side in (0, 1)
+    )
+
+
+def _as_proof(values: list[Any]) -> list[str]:
+    """A UUID or a time differs between any two runs."""
+    return ["*" if ids.is_uuid(str(value)) or times.of_value(value) else repr(value) for value in values]
+
+
+def _found(pattern: Steps, call: Call) -> list[Any]:
+    if pattern[:1] == (Step.HEADER,):
+        return list(values_at(pattern[1:], call.exchange.headers))
+    if pattern[:1] in ((Step.STATUS,), (Step.LATENCY,)):
+        return [decoder.status(call.exchange)]
+    return list(values_at(pattern, call.response()))

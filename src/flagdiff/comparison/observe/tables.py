@@ -1,0 +1,90 @@
+"""Two lists of like objects, column by column. That settles most columns in one step, and most lists unaligned."""
+
+from collections.abc import Callable
+from operator import eq, itemgetter, lt
+from typing import Any, NamedTuple
+
+from flagdiff.comparison.field import Field
+from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.shapes import ids
+from flagdiff.shapes.moving import moves_by_itself
+
+
+class Column(NamedTuple):
+    key: str  # of the item; a column of objects is taken apart into more columns under this key
+    field: Field
+    before: tuple[Any, ...]
+    after: tuple[Any, ...]
+
+    @property
+    def rises(self) -> bool:
+        return all(map(lt, self.before, self.before[1:])) and all(map(lt, self.after, self.after[1:]))
+
+    @property
+    def mostly_equal(self) -> bool:
+        return sum(map(eq, self.before, self.after)) > max(len(self.before) // 2, 2)
+
+
+class Table(NamedTuple):
+    ids: list[Column]  # the items' own ids, where each is a UUID that no other item has
+    others: list[Column]  # the other columns that are not equal
+
+
+def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal: Callable[..., bool]) -> Table | None:
+    """The unequal columns, if each item plainly answers to the one in its place. `equal` compares two columns."""
+    unequal: list[Column] = []
+    names: list[tuple[Any, ...]] = []
+    if not _split(a, b, item, None, unequal, names, equal):
+        return None
+    table = Table([], [])
+    for column in unequal:
+        _, field, xs, ys = column
+        if field.name.own_id and field.parent is item and not field.rules and ids.are_new_uuids(xs, ys):
+            table.ids.append(column)
+        elif not {dict, list}.isdisjoint(map(type, xs + ys)):
+            if len(a) > 1 and not any(len(set(column)) == len(a) for column in names):
+                return None
+            table.others.append(column)
+            continue
+        elif _stays(column):
+            table.others.append(column)
+        else:
+            return None
+        if not renaming.forward.keys().isdisjoint(xs) and tuple(map(renaming.forward.get, xs, ys)) != ys:
+            return None
+    return table
+
+
+def _split(
+    a: Any, b: Any, at: Field, top: str | None, unequal: list[Column], names: list[Any], equal: Callable[..., bool]
+) -> bool:
+    if {*map(type, a), *map(type, b)} != {dict} or not (keys := tuple(a[0])):
+        return False
+    if {*map(len, a), *map(len, b)} != {len(keys)}:
+        return False
+    try:
+        rows = [list(map(itemgetter(*keys), side)) for side in (a, b)]
+    except KeyError:
+        return False
+    left, right = (zip(*side, strict=True) if len(keys) > 1 else [tuple(side)] for side in rows)
+    for key, xs, ys in zip(keys, left, right, strict=True):
+        if xs == ys and equal(xs, ys):
+            if type(xs[0]) is str and type(xs[-1]) is str:
+                names.append(map(str, xs))
+        elif not (
+            type(xs[0]) is dict and _split(xs, ys, at.child(key), key if top is None else top, unequal, names, equal)
+        ):
+            unequal.append(Column(key if top is None else top, at.child(key), xs, ys))
+    return True
+
+
+def _stays(column: Column) -> bool:
+    """Whether no value has turned up in another item, and none that changed is an item's name."""
+    xs, ys = zip(
+        *([(x, y) for x, y in zip(column.before, column.after, strict=True) if x != y] or [(0, 1)]), strict=True
+    )
+    if not set(xs).isdisjoint(ys):
+        return False
+    if column.field.name.id:
+        return type(xs[0]) is str and len(xs[0]) >= 8
+    return not column.field.name.label or moves_by_itself(xs[0])

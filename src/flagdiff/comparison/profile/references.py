@@ -1,0 +1,53 @@
+"""One test's own renaming: what is equal within one run is equal within the other, and what is apart stays apart."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
+from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.model.values import last_key, spelled
+from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import name_of
+
+
+def renaming(pairs: list[Pair]) -> Renaming:
+    """Where sightings disagree, an object's own id outranks a request, and a request any other place."""
+    ranked: list[tuple[int, str, str]] = []
+    for pair in pairs:
+        ranked += [(1, sent.before, sent.after) for sent in pair.sent]
+        for one in pair.differences:
+            if type(one.before) is type(one.after) is str and one.before != one.after and one.kind == VALUE:
+                ranked.append((0 if name_of(last_key(one.steps)).own_id else 3 - pair.writes, one.before, one.after))
+    found = Renaming()
+    for _, x, y in sorted(ranked, key=lambda sighting: sighting[0]):
+        if len(x) >= 4 and abs(len(x) - len(y)) <= len(x) // 5 and not x.isdecimal():
+            found.learn(x, y)
+    return found
+
+
+def second_numbers(pairs: Iterable[Pair]) -> set[Difference]:
+    """Where one route answers its writes with one id in one run, and with two in the other."""
+    seen: dict[object, tuple[dict[str, str], dict[str, str]]] = defaultdict(lambda: ({}, {}))
+    found = set()
+    for pair in pairs:
+        created = {both for both, _, _ in pair.created} if pair.writes else ()
+        for one in pair.differences if created else ():
+            x, y = spelled(one.before), spelled(one.after)
+            forward, backward = seen[pair.route, one.steps]
+            if (x, y) in created and (forward.setdefault(x, y) != y or backward.setdefault(y, x) != x):
+                found.add(one)
+    return found
+
+
+def crossed(pairs: list[Pair], shared: set[str]) -> set[Difference]:
+    """All differences of whole values that the test's own renaming does not allow."""
+    own = renaming(pairs)
+    return second_numbers(pairs) | {
+        one
+        for pair in pairs
+        for one in pair.differences
+        if type(one.before) is type(one.after) is str
+        and (not own.allows(one.before, one.after) or not shared.isdisjoint((one.before, one.after)))
+        and not times.readings(one.before)
+        and ids.same_generator(one.before, one.after, evidence=True)
+    }

@@ -1,0 +1,66 @@
+"""Times keep their order, and an entity's time stands still or moves where the earlier run's did."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
+from flagdiff.model.values import last_key
+from flagdiff.shapes import times
+
+_JITTER = 0.05  # seconds; a server sets the times of one event in any order
+_MOST_BESIDE = 8
+
+
+class _Time(NamedTuple):
+    pair: Pair
+    difference: Difference
+    before: float
+    after: float
+    resolution: float  # the coarser side's; a gap within it says nothing
+
+
+def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
+    """With the cause for each."""
+    objects: dict[object, list[_Time]] = defaultdict(list)
+    histories: dict[object, list[_Time]] = defaultdict(list)
+    for pair in pairs:
+        for one in pair.differences:
+            if (
+                one.kind == VALUE
+                and one.at
+                and (left := times.of_value(one.before))
+                and (right := times.of_value(one.after))
+            ):
+                resolution = max(left[0].resolution, right[0].resolution, _JITTER)
+                objects[pair, one.at[0]].append(time := _Time(pair, one, left[0].instant, right[0].instant, resolution))
+                if one.entity and not one.in_token and not pair.waiting:
+                    histories[last_key(one.steps), one.entity].append(time)
+    found = {time.difference: cause for history in histories.values() for time, cause in _history(history)}
+    for beside in objects.values():
+        for first, second in combinations(beside[:_MOST_BESIDE], 2):
+            old, new = second.before - first.before, second.after - first.after
+            if old * new < 0 and min(abs(old), abs(new)) > max(first.resolution, second.resolution):
+                found.setdefault(second.difference, "out of order with a time beside it")
+    return found
+
+
+def _history(history: list[_Time]) -> Iterator[tuple[_Time, str]]:
+    """A time that has gone wrong stays wrong for as long as it is shown."""
+    cause = ""
+    for then, now in pairwise(history):
+        old, new, resolution = now.before - then.before, now.after - then.after, max(then.resolution, now.resolution)
+        ours, theirs = now.pair.before.started, now.pair.after.started
+        if then.pair is now.pair or theirs + _JITTER < then.pair.after.started + (then.pair.after.ms or 0) / 1000:
+            continue
+        if not old and new > resolution and ours - then.before > resolution:
+            cause = "no longer stays the same"
+        elif old > resolution and not new and now.pair.writes and theirs - then.after > resolution:
+            cause = "no longer moves on an update"
+        elif old >= 0 and new < -resolution:
+            cause = "went back in time"
+        elif old or new:
+            cause = ""
+        if cause:
+            yield now, cause

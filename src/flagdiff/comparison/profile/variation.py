@@ -1,0 +1,151 @@
+"""What each field does by itself: in the controls, and between identical reads of the earlier run."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from flagdiff.comparison.observe.observation import VALUE, Difference, Observation, Pair
+from flagdiff.comparison.pairing.routes import Route
+from flagdiff.comparison.profile import references, timeline
+from flagdiff.model.fields import Step, Steps
+from flagdiff.model.values import ABSENT, last_key, type_name
+from flagdiff.shapes import ids, times
+
+Where = tuple[Route, Steps, str]  # with a family of differences
+
+CALLS, ITEMS, FIELDS, ORDER = "calls", "items", "fields", "order"
+TYPES, REFERENCES, TIMELINE = "types", "references", "timeline"
+
+_FAMILIES = {"item_added": ITEMS, "item_removed": ITEMS, "field_added": FIELDS, "field_removed": FIELDS}
+_MOST_SAMPLES = 200
+
+
+def family(one: Difference) -> str:
+    """Movement of one family says nothing of another: a list that shuffles may still not lose an item."""
+    if one.kind != VALUE:
+        return _FAMILIES.get(one.kind, ORDER)
+    if one.before is ABSENT or one.after is ABSENT:
+        return ITEMS  # a line of a text
+    return VALUE if type_name(one.before) == type_name(one.after) or one.steps == (Step.STATUS,) else TYPES
+
+
+@dataclass
+class Movement:
+    """One family of differences in one field of one route."""
+
+    count: int = 0
+    places: set[tuple[str, str]] = field(default_factory=set)  # what was asked, and the row
+    values: set[tuple[Any, Any]] = field(default_factory=set)
+    in_a_control: bool = False  # and not only between identical reads
+    most: int = 0  # in one response
+    drift: float = 0  # seconds by which a time's distance from its call differed
+
+    def update(self, other: "Movement") -> None:
+        self.count += other.count
+        self.in_a_control |= other.in_a_control
+        self.places |= other.places
+        self.values |= other.values
+        self.most, self.drift = max(self.most, other.most), max(self.drift, other.drift)
+
+    @cached_property
+    def samples(self) -> list[tuple[Any, Any]]:
+        return sorted(self.values, key=repr)[:_MOST_SAMPLES]
+
+    @cached_property
+    def pool(self) -> set[Any]:
+        return {value for both in self.values for value in both}
+
+    @cached_property
+    def rows(self) -> set[str]:
+        return {row for _, row in self.places}
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest of its numbers."""
+        numbers = [value for value in self.pool if type(value) in (int, float) and abs(value) < 1e300]
+        return min(numbers, default=0), max(numbers, default=0)
+
+
+class Variation:
+    def __init__(self) -> None:
+        self.own: dict[Where, Movement] = defaultdict(Movement)  # the old backend against itself
+        self.between: dict[Where, Movement] = defaultdict(Movement)  # the runs against each other
+        self.unsorted: set[tuple[Route, Steps]] = set()
+
+    def add(self, observation: Observation) -> None:
+        _note(self.between, observation, observation.pairs)
+        _note(self.own, None, observation.repeated)
+        self.unsorted.update((pair.route, steps) for pair in observation.pairs for steps in pair.unsorted)
+        self.add_controls(observation)
+
+    def add_controls(self, observation: Observation) -> None:
+        for control in observation.controls:
+            _note(self.own, control, control.pairs)
+            crossed, late = references.crossed(control.pairs, control.shared), timeline.out_of_step(control.pairs)
+            for pair in control.pairs if crossed or late else ():
+                for one in pair.differences:
+                    for name in [REFERENCES] * (one in crossed) + [TIMELINE] * (one in late):
+                        self.own[pair.route, one.steps, name].count += 1
+            self.unsorted.update((pair.route, steps) for pair in control.pairs for steps in pair.unsorted)
+
+    def update(self, other: "Variation") -> None:
+        for ours, theirs in ((self.own, other.own), (self.between, other.between)):
+            for where, movement in theirs.items():
+                ours[where].update(movement)
+        self.unsorted |= other.unsorted
+
+    @cached_property
+    def shuffled(self) -> set[str]:
+        """The keys of lists that change their order by themselves, on any route."""
+        return {last_key(steps) for _, steps, name in self.own if name == ORDER} - {""}
+
+    @cached_property
+    def spans(self) -> dict[str, tuple[float, float]]:
+        """By key, on any route: how large a number that moves by itself gets."""
+        found: dict[str, tuple[float, ...]] = defaultdict(tuple)
+        for (_, steps, name), movement in self.own.items():
+            if name == VALUE and movement.span != (0, 0):
+                found[last_key(steps)] += movement.span
+        return {key: (min(ends), max(ends)) for key, ends in found.items()}
+
+    @cached_property
+    def random(self) -> set[str]:
+        """Keys under which most texts that differ look generated. The others were then drawn in the same way."""
+        samples: dict[str, set[tuple[Any, Any]]] = defaultdict(set)
+        for (_, steps, name), movement in (*self.between.items(), *self.own.items()):
+            if name == VALUE:
+                samples[last_key(steps)].update(both for both in movement.samples if type(both[0]) is str)
+        drawn = {key: sum(_look_drawn(*both) for both in some) for key, some in samples.items()}
+        return {key for key, count in drawn.items() if key and count >= 2 and 3 * count >= 2 * len(samples[key])}
+
+
+def _look_drawn(x: str, y: str) -> bool:
+    parts = ids.differing_parts(x, y)
+    in_parts = bool(parts) and all(ids.same_generator(a, b, evidence=not (a + b).isalpha()) for a, b in parts)
+    return in_parts or ids.same_generator(x, y, evidence=False)
+
+
+def _note(movements: dict[Where, Movement], observation: Observation | None, pairs: list[Pair]) -> None:
+    for pair in pairs:
+        counts: dict[Where, int] = {}
+        for one in pair.differences:
+            x, y = one.before, one.after
+            if ids.are_uuids(x, y):  # their look and their own control say all that there is to say
+                continue
+            movement = movements[where := (pair.route, one.steps, family(one))]
+            counts[where] = counts.get(where, 0) + 1
+            movement.count += 1
+            movement.in_a_control |= observation is not None
+            movement.most = max(movement.most, counts[where])
+            movement.places.add((pair.asked, one.row))
+            if where[2] == TYPES:
+                movement.values.add((type_name(x), type_name(y)))
+            elif where[2] == VALUE and (left := times.of_value(x)) and (right := times.of_value(y)):
+                drift = right[0].instant - pair.after.started - left[0].instant + pair.before.started
+                movement.drift = max(movement.drift, abs(drift))
+            elif where[2] == VALUE and type(x) in (str, int, float, bool):
+                movement.values.add((x, y))
+    for lone in observation.lone if observation else ():
+        if not lone.skipped:
+            movements[lone.route, (), CALLS].count += 1

@@ -1,1 +1,0 @@
-"""Everything that differs between two bodies, before any of it is judged."""
