@@ -183,7 +183,7 @@ def test_help_shows_no_python_and_cuts_nothing_off(command):
     assert [bad for bad in ("<list", "<str", "<path", "...\n") if bad in shown] == []
 
 
-@pytest.mark.parametrize("command", ["run", "record"])
+@pytest.mark.parametrize("command", ["run", "record", "replay"])
 def test_every_option_is_documented(command):
     options = set(re.findall(r"--[a-z-]+[a-z]", run(command, "--help").stdout)) - {"--help"}
     section = (ROOT / "docs/recording.md").read_text().partition(f"\n## {command}\n")[2].partition("\n## ")[0]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from flagdiff.cli import drift, gate, mcp, project, record, run, ui
+from flagdiff.cli import drift, gate, mcp, project, record, replay, run, ui
 from flagdiff.cli.help import Group
 
 app = typer.Typer(
@@ -45,6 +45,7 @@ app.command()(gate.compare)
 app.command()(gate.accept)
 app.command()(gate.merge)
 app.command(context_settings=record.TAKES_A_COMMAND)(record.record)
+app.command()(replay.replay)
 app.command()(drift.drift)
 app.command()(gate.response_diff)
 app.command()(gate.schema)
