@@ -78,7 +78,7 @@ def test_written_rules_keep_the_file_and_silence_the_drift(runs, tmp_path):
 
 
 def test_nothing_to_pair_is_an_error(tmp_path):
-    runs = [write_har(tmp_path / f"{name}.har", [call(f"GET /{name}")]) for name in "ab"]
+    runs = [write_har(tmp_path / f"{name}.har", [call(f"{name} /a")]) for name in ("GET", "PUT")]
     assert run("drift", "--source", runs[0], "--source", runs[1]).returncode == 2
 
 

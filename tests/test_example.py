@@ -12,10 +12,10 @@ def test_finds_the_three_migration_bugs(control):
     causes = [
         (cause.subjects, cause.cause, cause.endpoints) for cause in report.comparisons[0].causes if cause.blocking
     ]
-    assert causes == [
+    assert sorted(causes) == [
         (["plans[].price", "price"], "number → string", 3),
-        (["total"], "off by +0.01", 1),
         (["startedAt"], "time zone dropped", 3),
+        (["total"], "off by +0.01", 1),
     ]
     assert (report.verdict, report.exit_code) == ("fail", 1)
 
