@@ -1,6 +1,7 @@
 """`flagdiff mcp`, as a real process with the SDK's client."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -46,7 +47,9 @@ class Agent:
 @pytest.fixture(scope="module")
 def agent(tmp_path_factory):
     folder = tmp_path_factory.mktemp("agent")
-    server = StdioServerParameters(command=sys.executable, args=["-m", "flagdiff", "mcp"], cwd=folder)
+    server = StdioServerParameters(
+        command=sys.executable, args=["-m", "flagdiff", "mcp"], cwd=folder, env=dict(os.environ)
+    )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
         yield Agent(portal, client, folder)
 
@@ -82,6 +85,19 @@ def test_from_a_diff_to_the_recorded_call(agent):
             finding.after_call.source,
             f"{finding.method} {finding.after_call.url}",
         )
+
+
+def test_from_a_change_to_its_findings_and_routes(agent):
+    reply = agent.diff(EXAMPLE / "off", EXAMPLE / "on")
+    assert reply["readiness"] == "Not ready to roll out: 3 undecided changes."
+    changes = agent.ask("read_report", report=reply["report"], section="changes")["changes"]
+    assert [line.split()[0] for line in reply["changes"]] == [change["id"] for change in changes]
+    for change in changes:
+        assert change["findings"] == [one["id"] for one in reply["findings"] if one["change"] == change["id"]]
+        first = agent.ask("read_finding", report=reply["report"], id=change["id"])["finding"]
+        assert first["id"] == change["findings"][0]
+    routes = agent.ask("read_report", report=reply["report"], section="routes")["routes"]
+    assert {route["standing"] for route in routes} == {"new changes", "same"}
 
 
 def test_a_project_and_its_reports(agent, tmp_path):

@@ -1,5 +1,6 @@
 """A real Chromium, which fails a test on any script error, policy violation or request beyond the page's own."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from support import EXAMPLE
 import flagdiff
 from flagdiff.projects.home import Projects
 
+PATIENCE = int(os.environ.get("PAGE_TIMEOUT_MS", 30_000))  # a busy machine is no failure
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -19,7 +22,7 @@ def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("the page tests need chromium on PATH")
-    expect.set_options(timeout=30_000)  # a busy machine is no failure
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
@@ -32,6 +35,7 @@ def visit(browser):
         contexts.append(browser.new_context(**{"viewport": {"width": 1300, "height": 900}, **options}))
         page = contexts[-1].new_page()
         own = (url.partition("#")[0], "blob:", "data:")
+        page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda said: "Failed to load resource" in said.text or problems.append(said.text))
         page.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))

@@ -81,6 +81,7 @@ def large(endpoints):
     for at, place in enumerate(places):
         calls = {side: replace(getattr(finding, side), request_id=f"r{at}") for side in ("before_call", "after_call")}
         own = {"field": f"field{at}", "subject": f"field{at}", "kind": "value_changed", "cause": "value changed"}
+        own |= {"how": "", "pins": [f"pin{at}"], "before": "text"}
         findings += [
             replace(finding, id=f"a{at:011x}", **place, **calls),
             replace(finding, id=f"b{at:011x}", view="dropped", **place, **calls, **own),

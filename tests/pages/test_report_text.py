@@ -41,10 +41,11 @@ def test_a_lone_surrogate_in_the_report_itself(show):
     expect(page.locator(".messages")).to_contain_text("caf\\udce9.har")
 
 
-def test_large_integers_and_whole_floats_are_exact(show, tmp_path):
-    page = show(compare(tmp_path, {"n": [2**53, 10**30, 6.0]}, {"n": [2**53 + 1, 10**30 + 1, 7.0]}))
-    expect(causes(page)).to_contain_text(["9007199254740992 → 9007199254740993"])
-    expect(page.locator(".examples .value.after")).to_have_text(["9007199254740993", str(10**30 + 1), "7.0"])
+@pytest.mark.parametrize(("before", "after"), [(2**53, 2**53 + 1), (10**30, 10**30 + 1), (6.0, 7.0)])
+def test_large_integers_and_whole_floats_are_exact(show, tmp_path, before, after):
+    page = show(compare(tmp_path, {"n": before}, {"n": after}))
+    expect(causes(page)).to_contain_text([f"{before} → {after}"])
+    expect(page.locator(".examples .value.after")).to_have_text([str(after)])
 
 
 def test_null_is_not_absent(show, tmp_path):

@@ -7,6 +7,8 @@ from page_support import causes
 from playwright.sync_api import expect
 from support import EXAMPLE
 
+from flagdiff.storage import baselines
+
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
@@ -36,12 +38,13 @@ def test_picks_runs_compares_and_keeps_the_history(server, project, visit):
     page.go_back()
     page.get_by_role("link", name="Comparison 1").click()
     page.reload()
-    expect(causes(page).first).to_contain_text("string → number")
+    expect(causes(page)).to_contain_text(["string → number"])
 
 
 def test_accepts_findings_into_the_baseline(server, project, visit):
     project.compare()
     page = visit(f"{server.link}&project=bikes&comparison=1")
+    causes(page).nth(1).click()
     press(page, "All 3")
     page.get_by_label("Why").fill("prices are decimal strings now")
     page.get_by_label("Until").fill("2001-01-01")
@@ -52,10 +55,10 @@ def test_accepts_findings_into_the_baseline(server, project, visit):
     page.get_by_label("Whatever its values").check()
     page.get_by_role("dialog").get_by_role("button", name="Accept").click()
     expect_heading(page, "4 new mismatches")
-    expect(page.locator(".detail h2")).to_contain_text("off by")
+    expect(page.locator(".detail h2")).to_contain_text("time zone")
     expect(page.locator(".since")).to_contain_text("failed, 7 new mismatches")
-    entries = json.loads(project.baseline_path.read_text())["accepted"]
-    assert [(one["reason"], one["until"], one["any_value"]) for one in entries] == [
+    entries = baselines.load(project.baseline_path).changes
+    assert [(one.reason, str(one.until), one.any_value) for one in entries] == [
         ("prices are decimal strings now", "2999-01-01", True)
     ] * 3
     assert project.compare()[0].known == 3

@@ -55,7 +55,7 @@ def test_bad_requests_change_nothing(server, project):
         (f"{BIKES}/comparisons", {"runs": ["off"]}, "at least two runs"),
         (accept, {"ids": [], "reason": "all of them"}, "length >= 1"),
         (accept, {"ids": [finding.id], "reason": " "}, "give a reason"),
-        (accept, {"ids": ["nothing"], "reason": "why"}, "no finding"),
+        (accept, {"ids": ["nothing"], "reason": "why"}, "no change or finding"),
         (f"{BIKES}/drift", {**RUNS, "sensitivity": "loud"}, "loud"),
         (f"{BIKES}/drift/999/accept", {"index": 0}, "out of date"),
     ):
@@ -72,7 +72,7 @@ def test_acceptances_at_once_are_all_kept(server, project):
     ids = {finding.id for finding in project.compare()[1].findings}
     with ThreadPoolExecutor(len(ids)) as pool:
         list(pool.map(lambda one: server.ask(f"{BIKES}/comparisons/1/accept", {"ids": [one], "reason": "yes"}), ids))
-    assert {entry.id for entry in load_baseline(project.baseline_path).accepted} == ids
+    assert {entry.id for entry in load_baseline(project.baseline_path).changes} == ids
     assert server.ask(f"{BIKES}/comparisons/1")[1]["report"]["verdict"] == "pass"
     assert project.history()[0].verdict == "fail"
 

@@ -5,20 +5,21 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict
 
-from flagdiff.errors import FlagdiffError
+from flagdiff.gate import accepting, progress
 from flagdiff.model.report import Comparison, Finding, Report
 from flagdiff.render import wording
 
-Section = Literal["findings", "causes", "endpoints", "noise", "latency", "fixed"]
+Section = Literal["findings", "changes", "routes", "endpoints", "noise", "latency", "fixed", "stale", "causes"]
 
 _BRIEF = ("id", "kind", "method", "path", "field", "before", "after", "cause", "count", "state", "blocking", "test")
-_WHERE_SET = ("host", "score")
+_WHERE_SET = ("operation", "host", "score", "unsure", "asked")
 
 
 def head(report: Report) -> dict[str, Any]:
     return {
         "verdict": report.verdict,
         "headline": wording.headline(report),
+        "readiness": None if report.verdict == "error" else wording.readiness(report),
         "errors": report.errors,
         "warnings": report.warnings,
         "comparisons": [
@@ -26,6 +27,11 @@ def head(report: Report) -> dict[str, Any]:
             for one in report.comparisons
         ],
     }
+
+
+def in_short(report: Report) -> list[str]:
+    """The new blocking changes, the riskiest first."""
+    return [f"{choice.id}  {choice.title}" for choice in accepting.blocking(report)]
 
 
 def items(report: Report, section: Section) -> list[dict[str, Any]]:
@@ -39,9 +45,15 @@ def items(report: Report, section: Section) -> list[dict[str, Any]]:
 
 
 def _items(comparison: Comparison, section: Section) -> Iterator[dict[str, Any]]:
-    if section == "findings":
+    if section == "changes":
+        yield from map(_change, wording.lines(comparison))
+    elif section == "routes":
+        yield from map(asdict, comparison.progress or progress.of(comparison))
+        yield from ({"route": route, "standing": "never called", "was": None} for route in comparison.never_called)
+    elif section == "findings":
+        changes = {name: row.id for row in comparison.causes for name in row.findings}
         for finding in comparison.findings:
-            brief = {name: getattr(finding, name) for name in _BRIEF}
+            brief = {name: getattr(finding, name) for name in _BRIEF} | {"change": changes.get(finding.id)}
             yield brief | {name: value for name in _WHERE_SET if (value := getattr(finding, name)) not in ("", None)}
     elif section == "latency":
         for route in comparison.routes:
@@ -53,16 +65,28 @@ def _items(comparison: Comparison, section: Section) -> Iterator[dict[str, Any]]
         yield from map(asdict, getattr(comparison, section))
 
 
+def _change(line: wording.Line) -> dict[str, Any]:
+    first = line.findings[0]
+    return {
+        **asdict(line.cause),
+        "before": line.before,
+        "after": line.after,
+        "accepted": first.accepted,
+        "unsure": first.unsure if line.cause.risk == "unsure" else "",
+    }
+
+
 def find(report: Report, given: str) -> tuple[Comparison, Finding]:
-    """An id may be shortened, as long as it stays unique. Of several pairs of runs, the first that has it."""
-    fits = [(one, finding) for one in report.comparisons for finding in one.findings if finding.id.startswith(given)]
-    if len({finding.id for _, finding in fits}) != 1 or len(given) < 4:
-        raise FlagdiffError(f'the report has {"no one finding" if fits else "no finding"} with the id "{given}"')
-    return fits[0]
+    """A change's id stands for its first finding. Of several pairs of runs, the first that has it."""
+    known: dict[str, tuple[Comparison, Finding]] = {}
+    for comparison in reversed(report.comparisons):
+        known |= {line.cause.id: (comparison, line.findings[0]) for line in reversed(wording.lines(comparison))}
+        known |= {finding.id: (comparison, finding) for finding in comparison.findings}
+    return known[accepting.in_full(given, known, "the report", "finding or change")]
 
 
 def details(finding: Finding) -> dict[str, Any]:
-    return _without(finding, "view", "values_digest", "subject")
+    return _without(finding, "view", "values_digest", "subject", "pins", "places")
 
 
 def diff(comparison: Comparison, finding: Finding) -> list[str]:

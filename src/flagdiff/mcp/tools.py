@@ -62,9 +62,11 @@ class Tools:
     def read_report(self, report: ReportName, section: sections.Section = "findings", offset: Offset = 0) -> str:
         """Read a report's verdict and one of its sections.
 
-        findings: every difference, the gravest first. causes: findings grouped by the change that explains them.
-        endpoints: the verdict of each, those that do not match first. noise: what was filtered, and why.
-        latency: percentiles and errors by route. fixed: accepted findings that no longer occur.
+        changes: one item for each decision to make, the riskiest first; `flagdiff accept` takes its id.
+        findings: every difference, each with its `change`. routes: how far the migration of each route is.
+        endpoints: the verdict of each test's calls to a route. noise: what was filtered, with its evidence.
+        latency: percentiles and errors by route. fixed: accepted changes whose old answer is back.
+        stale: accepted changes that were not seen, and why. causes: the changes without their example values.
         """
         found = self._shelf.get(report).report
         return page({"report": report, **sections.head(found)}, section, sections.items(found, section), offset)
@@ -72,7 +74,7 @@ class Tools:
     def read_finding(
         self,
         report: ReportName,
-        id: Annotated[str, Field(description="The finding's id, or its first four characters or more.")],
+        id: Annotated[str, Field(description="A finding's or a change's id, or its first four characters or more.")],
         show: Literal["diff", "before", "after"] = "diff",
         recording: Annotated[
             str | None, Field(description="That side's run, for a report.json that belongs to no project.")
@@ -81,6 +83,7 @@ class Tools:
     ) -> str:
         """Read one finding: examples, the rule that would silence it, and each side's source file and cURL command.
 
+        A change's id gives the first of its findings.
         `lines` are by `show`. diff: the two responses, with - and + where they differ and ~ at noise.
         before, after: that side's whole request and response, read from its source file.
         """
@@ -115,7 +118,7 @@ class Tools:
     ) -> str:
         """Compare the responses of two runs (Playwright traces, HAR files or proxymock RRPairs), with noise filtered.
 
-        Gives the verdict and the first findings; pass its `report` to read_report and read_finding for the rest.
+        Gives the verdict, the riskiest changes and the first findings; pass its `report` to read_report for the rest.
         With `project`, that project's baseline applies, and the comparison is added to its history.
         """
         controls, jobs = [control] if control else [], workers.all_cores()
@@ -129,7 +132,8 @@ class Tools:
             runs, settings = [_run("baseline", baseline), _run("candidate", candidate)], self._settings()
             report = api.compare(*runs, control=[*controls], config=settings, semantic=semantic, jobs=jobs)
             name = self._shelf.put(Shelved(report, sources_of([*runs, *controls]), settings))
-        return page({"report": name, **sections.head(report)}, "findings", sections.items(report, "findings"), 0)
+        head = {"report": name, **sections.head(report), "changes": sections.in_short(report)}
+        return page(head, "findings", sections.items(report, "findings"), 0)
 
     def detect_drift(
         self,

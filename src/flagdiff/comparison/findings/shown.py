@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -16,7 +15,6 @@ _MOST_CHARS, _LEAD = 240, 40
 _MARGIN = 5000  # characters that are masked on either side of what is shown, so that no credential is cut in two
 _MOST_ENTRIES, _MOST_DEPTH = 12, 3
 _COOKIES = (Step.HEADER, "set-cookie")
-_SET_COOKIE = re.compile(r"^([^=;\n]*)=[^;\n]*", re.MULTILINE)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -40,11 +38,11 @@ def is_secret(steps: Steps, mask: Mask, *values: Any) -> bool:
 def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
     """Long texts are cut around the place where they first differ."""
     if steps[:2] == _COOKIES:
-        x, y = (_SET_COOKIE.sub(rf"\1={MASKED}", side) if type(side) is str else side for side in (x, y))
-        steps = ()
-    if type(x) is type(y) is str and min(len(x), len(y)) > _MARGIN and x != y:
-        x, y = _from_near_the_difference(x, y)
-    x, y = (mask.value(_bounded(plain(side), 3 * _MARGIN), steps=steps) for side in (x, y))
+        x, y = (_cookies(side, mask) if type(side) is str else mask.value(plain(side)) for side in (x, y))
+    else:
+        if type(x) is type(y) is str and min(len(x), len(y)) > _MARGIN and x != y:
+            x, y = _from_near_the_difference(x, y)
+        x, y = (mask.value(_bounded(plain(side), 3 * _MARGIN), steps=steps) for side in (x, y))
     if type(x) is type(y) is str and max(len(x), len(y)) > _MOST_CHARS and x != y:
         shared = shared_start(x, y)
         if shared > _LEAD:
@@ -71,6 +69,16 @@ def plain(value: Any, depth: int = 0) -> Any:
     if type(value) is float and not math.isfinite(value):
         return json.dumps(value)
     return None if value is ABSENT else "" if value is EMPTY else value
+
+
+def _cookies(header: str, mask: Mask) -> str:
+    """Part by part, since a secret's name hides the rest of its line, and the attributes are no secret."""
+    lines = []
+    for line in header[: 3 * _MARGIN].split("\n"):
+        cookie, *attributes = line.split(";")
+        name, is_named, _ = cookie.partition("=")
+        lines.append(";".join([f"{mask.text(name)}={MASKED}" if is_named else MASKED, *map(mask.text, attributes)]))
+    return "\n".join(lines)
 
 
 def _from_near_the_difference(x: str, y: str) -> tuple[str, str]:
