@@ -20,7 +20,7 @@ test-model: .venv-dev/ready ## The tests that download a real embedding model
 	$(DEV)/pytest -q -m model
 
 test-tools: .venv-dev/ready build/tools/ready ## The recipes for Playwright, pytest, Newman and Hurl; needs Node
-	PATH="$(CURDIR)/$(DEV):$$PATH" pytest -q -m tools
+	PATH="$(CURDIR)/$(DEV):$$PATH" pytest -q -m tools tests/recording
 
 build/tools/ready: tests/recording/package.json
 	mkdir -p $(@D) && cp $< $(@D)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote
 
 import pytest
 import shop
@@ -70,6 +71,19 @@ def test_every_call_of_a_replay_pairs_with_its_origin(tmp_path, name):
     replay(RECORDINGS / name / "off", anything, tmp_path)
     (comparison,) = flagdiff.compare(RECORDINGS / name / "off", tmp_path).comparisons
     assert (comparison.summary.missing, comparison.paired > 0) == (0, True)
+
+
+@pytest.mark.parametrize(("old", "new"), [("banana", "cherry"), ("-aQ_zkp", "Xk4_9aa"), (5, "b/7")])
+def test_the_id_that_a_write_answers_with_is_swapped_however_it_looks(tmp_path, old, new):
+    heard = []
+
+    async def lists(request):
+        heard.append(unquote(request.raw_path))
+        return web.json_response({"id": new}, status=201)
+
+    calls = [call("POST /lists", {"id": old}, status=201), call(f"GET /lists/{old}")]
+    replay(write_har(tmp_path / "off.har", calls), lists, tmp_path / "on")
+    assert heard == ["/lists", f"/lists/{new}"]
 
 
 def test_a_cookie_with_another_name_is_sent_back(recorded, tmp_path):

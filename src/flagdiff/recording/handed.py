@@ -72,6 +72,8 @@ def counterparts(old: Exchange, new: Exchange, options: Options) -> Iterator[tup
             key = last_key(one.steps)
             holder = last_key(one.steps[:-1]) if name_of(key).own_id else ""
             if not holder or _is_outermost(body, place_of(one.at)):
+                if writes(old) and name_of(key).own_id and type(one.before) is type(one.after) is str:
+                    yield _value(one.before, under(key, resource)), one.after  # however it looks
                 yield from _within(one.before, one.after, key, resource)
             if holder:
                 yield from _within(one.before, one.after, key, holder)
@@ -101,13 +103,14 @@ def _within(before: Any, after: Any, key: str, resource: str) -> Iterator[tuple[
     x, y, name = spelled(before), spelled(after), name_of(key)
     if x == y:
         return
+    is_an_id = name.id and (any(map(str.isdigit, x)) or ids.same_generator(x, y, evidence=True))
     links = _LINK.findall(x[:5000]), _LINK.findall(y[:5000])
     if links[0] and len(links[0]) == len(links[1]):
         for (path, query), (other_path, other_query) in zip(*links, strict=True):
             yield from _of_links(path.split("/"), other_path.split("/"), query, other_query)
     elif times.of_value(before) and times.of_value(after) and not name.id:
         yield Value(ANYWHERE if len(x) > 10 else under(key), x), y
-    elif (name.id and any(map(str.isdigit, x))) or name.passing or (ids.looks_generated(x) and ids.could_answer(x, y)):
+    elif name.passing or is_an_id or (ids.looks_generated(x) and ids.could_answer(x, y)):
         yield _value(x, under(key, resource)), y
     words = _WORD.findall(x[:100_000]), _WORD.findall(y[:100_000])
     for a, b in (*(zip(*words, strict=True) if len(words[0]) == len(words[1]) else ()), *ids.differing_parts(x, y)):
