@@ -1,5 +1,5 @@
 name: flagdiff
-description: Compare the API responses recorded with a feature flag off and on, and fail on a mismatch nobody accepted.
+description: Compare the API responses recorded with a feature flag off and on, and fail on a change nobody accepted.
 branding:
   icon: flag
   color: orange
@@ -27,7 +27,7 @@ inputs:
   run-id:
     description: The run that holds the artifacts. By default this one, or on `workflow_run` the one that triggered it.
   baseline:
-    description: Accepted findings, or an earlier report. By default flagdiff.baseline.json, where it exists.
+    description: The folder or file of accepted changes, or an earlier report. By default flagdiff.baseline.json, where it exists.
   baseline-artifact:
     description: The name of a report artifact. What the default branch's latest one holds is known too.
   config:
@@ -36,7 +36,7 @@ inputs:
     description: Whose baseline and settings count on a pull request or in a merge queue (head or base).
     default: head
   fail-on:
-    description: Which blocking findings fail the step (new, any or never).
+    description: What fails the step (new, bugs, any or never). `bugs` is new changes and open bugs, for a release gate.
     default: new
   comment:
     description: When to comment on the pull request (always, on-findings or never).
@@ -61,12 +61,18 @@ inputs:
 outputs:
   verdict:
     description: pass, fail or error (no verdict).
+  new-changes:
+    description: Blocking changes that the baseline does not hold.
+  open-bugs:
+    description: Changes that are accepted as bugs, and still occur.
+  intended-changes:
+    description: Changes that are accepted as intended, and still occur.
   new:
     description: Blocking findings that the baseline does not hold.
   known:
     description: Blocking findings that the baseline holds.
   fixed:
-    description: Baseline entries that no longer occur.
+    description: Accepted findings whose old answer is back.
   match-percent:
     description: The share of endpoints that match, from 0 to 100, rounded down to one decimal.
   report:

@@ -24,7 +24,7 @@ inputs:
   run-id:
     description: The run that holds the artifacts. By default this one, or on `workflow_run` the one that triggered it.
   baseline:
-    description: Accepted findings, or an earlier report. By default flagdiff.baseline.json, where it exists.
+    description: The folder or file of accepted changes, or an earlier report. By default flagdiff.baseline.json, where it exists.
   baseline-artifact:
     description: The name of a report artifact. What the default branch's latest one holds is known too.
   config:
@@ -33,7 +33,7 @@ inputs:
     description: Whose baseline and settings count on a pull request or in a merge queue (head or base).
     default: head
   fail-on:
-    description: Which blocking findings fail the step (new, any or never).
+    description: What fails the step (new, bugs, any or never). `bugs` is new changes and open bugs, for a release gate.
     default: new
   comment:
     description: When to comment on the pull request (always, on-findings or never).
@@ -61,6 +61,15 @@ outputs:
   verdict:
     description: pass, fail or error (no verdict).
     value: ${{ steps.flagdiff.outputs.verdict }}
+  new-changes:
+    description: Blocking changes that the baseline does not hold.
+    value: ${{ steps.flagdiff.outputs.new-changes }}
+  open-bugs:
+    description: Changes that are accepted as bugs, and still occur.
+    value: ${{ steps.flagdiff.outputs.open-bugs }}
+  intended-changes:
+    description: Changes that are accepted as intended, and still occur.
+    value: ${{ steps.flagdiff.outputs.intended-changes }}
   new:
     description: Blocking findings that the baseline does not hold.
     value: ${{ steps.flagdiff.outputs.new }}
@@ -68,7 +77,7 @@ outputs:
     description: Blocking findings that the baseline holds.
     value: ${{ steps.flagdiff.outputs.known }}
   fixed:
-    description: Baseline entries that no longer occur.
+    description: Accepted findings whose old answer is back.
     value: ${{ steps.flagdiff.outputs.fixed }}
   match-percent:
     description: The share of endpoints that match, from 0 to 100, rounded down to one decimal.

@@ -5,6 +5,8 @@ ACTIONLINT_VERSION := 1.7.12
 OPENAPI_VERSION := 24.0.0
 ACTIONLINT ?= $(or $(shell command -v actionlint),$(ACTION_BUILD)/tools/bin/actionlint)
 OPENAPI := $(ACTION_BUILD)/openapi-$(OPENAPI_VERSION)/package/generated/api.github.com.json
+GRAPHQL_VERSION := 16.0.0
+GRAPHQL := $(ACTION_BUILD)/graphql-schema-$(GRAPHQL_VERSION)/node_modules
 CONDA_CLIENT ?= $(or $(shell command -v micromamba),conda)
 ACT_VERSION := 0.2.87
 GITEA_VERSION := 1.25.5
@@ -23,8 +25,8 @@ lint-action: .venv-dev/ready $(ACTIONLINT) ## Lint the Dockerfile, .github and e
 	$(DEV)/hadolint Dockerfile
 	ACTIONLINT="$(abspath $(ACTIONLINT))" $(DEV)/pytest -q tests/action/check_workflows.py
 
-check-fake: .venv-dev/ready $(OPENAPI) ## Hold the stand-in's replies to GitHub's OpenAPI description; needs npm
-	OPENAPI="$(OPENAPI)" $(DEV)/pytest -q tests/action/check_fake.py
+check-fake: .venv-dev/ready $(OPENAPI) $(GRAPHQL) ## Hold the stand-in to GitHub's descriptions of its API; needs npm
+	OPENAPI="$(OPENAPI)" NODE_PATH="$(abspath $(GRAPHQL))" $(DEV)/pytest -q tests/action/check_fake.py
 
 real-runner: .venv-dev/ready $(RUNNER_TOOLS)/ready $(WHEELS)/ready ## Run the documented workflows under act and Gitea
 	RUNNER_TOOLS="$(abspath $(RUNNER_TOOLS))/bin" WHEELS="$(abspath $(WHEELS))" \
@@ -53,6 +55,9 @@ $(ACTION_BUILD)/tools/bin/actionlint:
 	else \
 		GOBIN="$(abspath $(@D))" go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION); \
 	fi
+
+$(GRAPHQL):
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix $(@D) @octokit/graphql-schema@$(GRAPHQL_VERSION)
 
 $(OPENAPI):
 	mkdir -p $(ACTION_BUILD)/openapi-$(OPENAPI_VERSION)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import msgspec.inspect
@@ -13,6 +14,8 @@ from jsonschema import Draft202012Validator
 from flagdiff.github import replies
 
 DESCRIPTION = json.loads(Path(os.environ["OPENAPI"]).read_text())
+BASELINE = "flagdiff.baseline.json"
+FOLDER = {"format-1.json": '{"version": 1, "accepted": []}', "notes/why.md": "", "logo.png": b"\0"}
 
 
 def resolved(node):
@@ -57,7 +60,7 @@ def test_every_route_is_asked_and_answered_as_described(job, github):
     job.upload("old", b"", expired=True, digest=None)
     github.add_comment(7, "by a deleted account", None)
     job.commit(BASE, "flagdiff.toml", "#" * (2 << 20))
-    job.commit(BASE, "flagdiff.baseline.json", '{"version": 1, "accepted": []}')
+    job.commit(BASE, BASELINE, FOLDER)
     job.run(commit_status="true")
     job.add_run(1, "push", TIP, "main")
     job.upload("report", job.workspace / "flagdiff-report", run=1)
@@ -79,6 +82,21 @@ def test_every_route_is_asked_and_answered_as_described(job, github):
         assert set(request.reply.headers) <= set(response.get("headers", {}))
         if request.reply.body is not None:
             validate(json_schema(response), request.reply.body)
+
+
+def test_the_graphql_query_is_valid_and_is_answered_as_the_schema_does(job, github):
+    job.record({"n": 1}, {"n": 1})
+    job.commit(BASE, BASELINE, FOLDER)
+    job.run(comment="never")
+    [request] = github.asked("/graphql")
+
+    def answer(**changes):
+        asked = {**request.body, **request.reply.body["data"]["repository"]["object"], **changes}
+        script = Path(__file__).with_name("ask_graphql.cjs")
+        return json.loads(subprocess.check_output(["node", script], input=json.dumps(asked), text=True))
+
+    assert answer() == request.reply.body
+    assert "errors" in answer(query=request.body["query"].replace("oid", "sha"))
 
 
 def test_the_events_are_as_described(job):
@@ -122,6 +140,7 @@ def assert_promised(kind, schema, where):
         (replies.Event, "webhook-pull-request-opened"),
         (replies.Event, "webhook-pull-request-synchronize"),
         (replies.Event, "webhook-workflow-run-completed"),
+        (list[replies.Listed], "content-directory"),
         (replies.Pull, "pull-request"),
         (replies.Pull, "pull-request-simple"),
         (replies.Ref, "git-ref"),

@@ -138,6 +138,16 @@ def test_the_readmes_workflow_fails_and_then_passes_on_the_same_comment(project,
     shop.push("heads/feature", BASELINE)
     shop.work(record=["success"] * 3, flagdiff=["success"])
     assert (shop.comment["id"], "❌" in red["body"], "✅" in shop.comment["body"]) == (red["id"], True, True)
+    assert "- Accepts" in shop.comment["body"]
+
+
+def test_the_required_check_reads_a_baselines_folder_from_the_base_commit(project, unsharded):
+    shop = project("workflows-required-check")
+    flagdiff.accept(unsharded, baseline=shop.clone / BASELINE, reason="agreed")
+    shop.git("add", BASELINE)
+    shop.open_pull_request()
+    shop.work(record=["success"] * 3, flagdiff=["success"])
+    assert "✅" in shop.comment["body"] and "edits the gate" not in shop.comment["body"]
 
 
 @pytest.mark.parametrize(
@@ -152,15 +162,17 @@ def test_shards_of_which_one_is_empty_give_one_verdict(project, unsharded, workf
     assert "❌" in shop.comment["body"]
 
 
-def test_the_release_gate_holds_the_rollout_back_until_nothing_differs(project, unsharded):
+def test_the_release_gate_holds_the_rollout_back_while_a_bug_is_open(project, unsharded):
     shop = project("workflows-release-gate")
-    flagdiff.accept(unsharded, baseline=shop.clone / BASELINE, reason="known")
+    flagdiff.accept(unsharded, baseline=shop.clone / BASELINE, reason="known", as_="bug")
     shop.push("heads/main", ".github", BASELINE)
     shop.push("tags/v1")
     shop.work(record=["success"] * 3, flagdiff=["failure"], rollout=["skipped"])
     report = shop.download_report()
     assert (report.verdict, report.comparisons[0].summary.new) == ("fail", 0)
 
-    (shop.clone / "bugs-fixed").touch()
-    shop.push("tags/v2", "bugs-fixed")
-    assert "100% of endpoints match" in shop.work(record=["success"] * 3, flagdiff=["success"], rollout=["success"])
+    ids = [row.id for row in report.comparisons[0].causes if row.blocking]
+    flagdiff.accept(report, ids, baseline=shop.clone / BASELINE, reason="agreed with the callers")
+    shop.push("tags/v2", BASELINE)
+    logs = shop.work(record=["success"] * 3, flagdiff=["success"], rollout=["success"])
+    assert f"and {len(ids)} intended changes" in logs

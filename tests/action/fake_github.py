@@ -164,7 +164,7 @@ class FakeGitHub:
         if request.headers.get("Authorization", "").partition(" ")[2] != self.token:
             return refusal(401, "Bad credentials")
         if (request.verb, request.path) == ("POST", self.prefix.removesuffix("/v3") + "/graphql"):
-            return Reply(200, {"data": {"viewer": {"login": self.identity["login"]}}})
+            return self._graphql(request.body["variables"])
         for (verb, route), (handler, scope) in ROUTES.items():
             pattern = route.replace(REPO, "/repos/acme/shop").replace("{path}", "(.+)").replace("{ref}", "(.+)")
             found = re.fullmatch(self.prefix + re.sub(r"\{\w+\}", "([^/]+)", pattern), request.path)
@@ -240,12 +240,41 @@ class FakeGitHub:
         self.statuses.append({"sha": sha, **request.body})
         return Reply(201, {"id": len(self.statuses), **request.body})
 
-    def _content(self, request, path):
-        data = self.files[request.query["ref"]][path]
-        sha = hashlib.sha1(data).hexdigest()
+    def _graphql(self, variables):
+        if "expression" not in variables:
+            return Reply(200, {"data": {"viewer": {"login": self.identity["login"]}}})
+        if (variables["owner"], variables["name"]) != ("acme", "shop") or "contents" not in self.permissions:
+            return Reply(200, {"data": {"repository": None}, "errors": [{"type": "NOT_FOUND", "message": "Not found"}]})
+        entries = [
+            {"name": name, "oid": self._kept(data), "object": {} if data is None else {"text": _as_text(data)}}
+            for name, data in self._folder(*variables["expression"].split(":", 1)).items()
+        ]
+        return Reply(200, {"data": {"repository": {"object": {"entries": entries} if entries else None}}})
+
+    def _folder(self, commit, path):
+        """Its files by name, and None for each folder in it."""
+        below = {
+            name.removeprefix(f"{path}/"): data
+            for name, data in self.files[commit].items()
+            if name.startswith(f"{path}/")
+        }
+        return {name.partition("/")[0]: None if "/" in name else below[name] for name in sorted(below)}
+
+    def _kept(self, data):
+        sha = hashlib.sha1(b"tree" if data is None else b"blob %d\0%b" % (len(data), data)).hexdigest()
         self._blobs[sha] = data
+        return sha
+
+    def _content(self, request, path):
+        if folder := self._folder(request.query["ref"], path):
+            listed = [
+                {"type": "dir" if data is None else "file", "name": name, "sha": self._kept(data)}
+                for name, data in folder.items()
+            ]
+            return Reply(200, listed[:1000])
+        data = self.files[request.query["ref"]][path]
         inline = _inline(data) if len(data) <= 1 << 20 else {"content": "", "encoding": "none"}
-        return Reply(200, {"type": "file", "path": path, "sha": sha, "size": len(data), **inline})
+        return Reply(200, {"type": "file", "path": path, "sha": self._kept(data), "size": len(data), **inline})
 
     def _blob(self, request, sha):
         return Reply(200, {"sha": sha, **_inline(self._blobs[sha])})
@@ -259,6 +288,10 @@ class FakeGitHub:
 
 def _inline(data):
     return {"content": base64.encodebytes(data).decode(), "encoding": "base64"}
+
+
+def _as_text(data):
+    return None if b"\0" in data else data[:512_000].decode(errors="replace")
 
 
 def _too_long(request):

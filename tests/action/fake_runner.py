@@ -112,7 +112,10 @@ class Job:
         return path
 
     def commit(self, sha, name, content):
-        self.github.files.setdefault(sha, {})[name] = content if isinstance(content, bytes) else content.encode()
+        """A file, or a folder as a dict of names and contents."""
+        files = {f"{name}/{one}": content[one] for one in content} if isinstance(content, dict) else {name: content}
+        for path, data in files.items():
+            self.github.files.setdefault(sha, {})[path] = data if isinstance(data, bytes) else data.encode()
 
     @property
     def comment(self):

@@ -120,7 +120,9 @@ def test_workflow_run_comments_on_the_pull_request_that_github_names(job, github
 def test_workflow_run_takes_the_baseline_of_the_pull_request_and_not_of_its_own_checkout(failing, github):
     failing.run(comment="never")
     run("accept", "flagdiff-report", "--baseline", "theirs.json", "--reason", "rounding", cwd=failing.workspace)
-    failing.commit(MERGE, "flagdiff.baseline.json", (failing.workspace / "theirs.json").read_bytes())
+    failing.commit(
+        MERGE, "flagdiff.baseline.json", {one.name: one.read_bytes() for one in failing.workspace.glob("theirs.json/*")}
+    )
     failing.on_workflow_run()
     assert failing.run().code == 0
     assert "- Accepts `total`" in failing.comment
@@ -159,7 +161,7 @@ def test_a_broken_template_is_no_verdict_and_the_findings_still_show(failing):
 
 def test_a_huge_report_still_gets_its_comment(job):
     fields = ["_".join(words) for words in product(("red", "green", "blue", "pink"), repeat=4)]
-    job.record(dict.fromkeys(fields, "漢字 " * 50), dict.fromkeys(fields, "かな " * 50))
+    job.record(dict.fromkeys(fields, "漢字 " * 50), {name: f"{name} " + "かな " * 50 for name in fields})
     result = job.run()
     assert result.code == 1 and not result.said("warning")
     assert "more, in the full report" in job.comment and len(result.summary) > len(job.comment)
@@ -173,5 +175,5 @@ def test_recorded_text_issues_no_runner_command(job):
     job.upload("::notice::f ##[group]g", b"")
     result = job.run()
     assert result.outputs["verdict"] == "fail"
-    assert [(name, set(properties)) for name, properties, _ in result.commands] == [("error", {"title"})]
+    assert [(name, set(properties)) for name, properties, _ in result.commands] == [("error", {"title"})] * 2
     assert [name for name, _, _ in job.run(on_artifact="absent").commands] == ["error"]

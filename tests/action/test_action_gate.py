@@ -20,13 +20,16 @@ def test_fails_with_a_comment_and_passes_once_accepted(job):
     assert failed.code == 1
     assert failed.outputs == {
         "verdict": "fail",
+        "new-changes": "3",
+        "open-bugs": "0",
+        "intended-changes": "0",
         "new": "7",
         "known": "0",
         "fixed": "0",
         "match-percent": "56.2",
         "report": "flagdiff-report/report.json",
     }
-    assert job.comment.startswith("### ❌ flagdiff failed: 7 new mismatches; 9 of 16 endpoints match\n")
+    assert job.comment.startswith("### ❌ flagdiff failed: 3 new changes; 5 of 11 routes the same or as agreed\n")
     assert job.comment.startswith(failed.summary)
     assert [control["label"] for control in job.report["controls"]] == ["control"]
     written = sorted(path.name for path in (job.workspace / "flagdiff-report").iterdir())
@@ -104,6 +107,9 @@ def test_a_missing_artifact_replaces_an_earlier_pass_everywhere(job):
     assert "no artifact" in result.summary
     assert result.outputs == {
         "verdict": "error",
+        "new-changes": "",
+        "open-bugs": "",
+        "intended-changes": "",
         "new": "",
         "known": "",
         "fixed": "",
@@ -144,7 +150,7 @@ def test_a_useless_artifact_is_named(job):
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
-        ({"fail_on": "all"}, 'fail-on: must be new, any or never, not "all"'),
+        ({"fail_on": "all"}, 'fail-on: must be new, bugs, any or never, not "all"'),
         ({"comment": "true"}, 'comment: must be always, on-findings or never, not "true"'),
         ({"commit_status": "yes"}, 'commit-status: must be true or false, not "yes"'),
         ({"policy_from": "main"}, 'policy-from: must be head or base, not "main"'),
@@ -157,6 +163,7 @@ def test_a_useless_artifact_is_named(job):
         ({"shards": "4"}, "shards: counts the artifacts that a pattern matches"),
         ({"merge_artifact": "r", "on_artifact": "on"}, "merge-artifact: joins finished reports"),
         ({"baseline": "gone.json"}, "baseline: there is no file gone.json"),
+        ({"config": ".git"}, "config: .git is a folder"),
         ({"config": "broken.toml"}, 'broken.toml: unknown key "tolerence"'),
         ({"out": "broken.toml"}, "broken.toml/report.json: cannot be written"),
         ({"github_token": ""}, "github-token: is empty"),

@@ -1,11 +1,12 @@
 """As a required check and as a release gate: statuses, annotations, and whose baseline and settings count."""
 
 import json
+import math
 
 import pytest
-from fake_github import FORK, refusal
+from fake_github import FORK, NOT_FOUND, refusal
 from fake_runner import BASE, HEAD, MERGE, NEWER, TIP
-from support import EXAMPLE, call, run
+from support import EXAMPLE, ROOT, call, run
 
 BASELINE = "flagdiff.baseline.json"
 IGNORE_TOTAL = '[[rule]]\nfield = "total"\nignore = true\nreason = "flaky"\n'
@@ -18,11 +19,11 @@ def failing(job):
 
 
 def accept(job, field=None, *options):
-    """Accepts one field's finding, or all, into the workspace's baseline, and returns that."""
+    """Accepts one field's finding, or all, into the workspace's baseline, and returns its files."""
     job.run(comment="never")
     ids = [one["id"] for one in job.report["comparisons"][0]["findings"] if one["field"] == field]
     run("accept", "flagdiff-report", *ids, "--reason", f"new {field}", *options, cwd=job.workspace)
-    return (job.workspace / BASELINE).read_bytes()
+    return {path.name: path.read_bytes() for path in (job.workspace / BASELINE).iterdir()}
 
 
 def unfolded(text):
@@ -36,7 +37,7 @@ def test_the_status_lands_on_the_head_and_not_on_the_test_merge(failing, github)
         (HEAD, "flagdiff", "failure"),
         (HEAD, "flagdiff/cart", "success"),
     ]
-    assert github.statuses[0]["description"] == "failed: 2 new mismatches; 0 of 1 endpoints match"
+    assert github.statuses[0]["description"] == "failed: 2 new changes; 0 of 1 route the same or as agreed"
     assert github.statuses[0]["target_url"] == f"{github.server_url}/acme/shop/actions/runs/4200"
 
 
@@ -50,7 +51,7 @@ def test_a_merge_group_is_gated_against_its_own_base(failing, github):
     assert [one["sha"] for one in github.statuses] == [MERGE] and not github.asked("comments")
 
 
-def test_annotations_point_at_the_failing_tests(job):
+def test_each_change_has_one_annotation_at_a_test_that_meets_it(job):
     for spec in (EXAMPLE.parent / "tests").glob("*.spec.js"):
         job.write(f"e2e/{spec.name}", spec.read_bytes())
     job.write("node_modules/other/rides.spec.js", "test('starts a ride')")
@@ -58,27 +59,58 @@ def test_annotations_point_at_the_failing_tests(job):
     job.upload("off", EXAMPLE / "off")
     job.upload("on", EXAMPLE / "on")
     commands = job.run().commands
-    assert [name for name, _, _ in commands] == ["error"] * 4
-    for _, properties, _ in commands:
+    assert [name for name, _, _ in commands] == ["error"] * job.report["comparisons"][0]["summary"]["new_changes"]
+    for (_, properties, message), row in zip(commands, job.report["comparisons"][0]["causes"], strict=False):
         line = (job.workspace / properties["file"]).read_text().splitlines()[int(properties["line"]) - 1]
-        assert properties["file"].startswith("e2e/") and properties["title"].rpartition(" › ")[2] in line
-    assert 'GET /api/plans: plans[].price number → string: 4.5 → "4.50"' in commands[0][2]
+        assert properties["file"].startswith("e2e/") and message.splitlines()[1].rpartition(" › ")[2] in line
+        assert row["cause"] in properties["title"] and f"(id {row['id']})" in message
+    assert 'plans[].price number → string: 4.5 → "4.50"' in "".join(message for _, _, message in commands)
 
 
 def test_what_a_change_newly_accepts_is_shown_unfolded(failing):
     failing.commit(BASE, BASELINE, accept(failing, "name"))
     accept(failing, "total", "--any-value")
     assert failing.run(comment="on-findings").code == 0
-    assert "- Accepts `total` off by +1, any value on GET /thing: “new total”" in unfolded(failing.comment)
+    assert "- Accepts `total` off by +1, any value, on GET /thing: “new total”" in unfolded(failing.comment)
     assert "`name`" not in unfolded(failing.comment)
 
 
 def test_an_entry_cannot_pass_itself_off_as_something_harmless(failing):
-    baseline = json.loads(accept(failing, "total"))
-    baseline["accepted"][0].update(field="etag", path="/health")
-    failing.write(BASELINE, json.dumps(baseline))
+    [(name, content)] = accept(failing, "total").items()
+    failing.write(f"{BASELINE}/{name}", json.dumps({**json.loads(content), "change": "etag: a new format"}))
     failing.run()
-    assert "- Accepts `total`" in failing.comment and "etag" not in failing.comment
+    assert "- Accepts `total`" in failing.comment and "etag" not in unfolded(failing.comment)
+
+
+def test_a_folder_of_hundreds_of_files_takes_few_requests(failing, github):
+    files = accept(failing)
+    (first, content), (second, _) = files.items()
+    files |= {f"{number}.json": json.dumps({**json.loads(content), "id": str(number)}) for number in range(1100)}
+    files[first] = content + b" " * 600_000  # GraphQL cuts it
+    files[second] = files[second].decode().encode("utf-16")  # and takes this for binary
+    failing.commit(BASE, BASELINE, {**files, "README.md": "Ours.", ".draft.json": "{", "old/1.json": "{"})
+    assert failing.run(policy_from="base", comment="never").code == 0
+    assert [len(github.asked(what)) for what in ("/graphql", "/blobs/")] == [1, 2]
+
+    github.fail("/graphql", NOT_FOUND)  # and REST lists only the first thousand
+    assert "policy-from is base, and that cannot be read" in failing.run(policy_from="base").said("error")
+
+
+def test_a_folder_is_read_file_by_file_where_there_is_no_graphql(failing, github):
+    failing.commit(BASE, BASELINE, accept(failing))
+    github.fail("/graphql", NOT_FOUND, times=math.inf)
+    assert failing.run(policy_from="base").code == 0
+
+    failing.commit(BASE, BASELINE, {"half.json": "{"})
+    assert f"{BASELINE}/half.json on the base branch: not a valid" in failing.run(policy_from="base").said("error")
+
+
+def test_a_file_of_format_one_that_moves_into_the_folder_accepts_nothing_new(failing):
+    [stored] = (ROOT / "tests/stored").glob("**/*baseline*.json")
+    failing.commit(BASE, BASELINE, failing.write(BASELINE, stored.read_bytes()).read_bytes())
+    assert "format-1.json" in accept(failing, "total")
+    failing.run()
+    assert [line.split()[2] for line in failing.comment.splitlines() if line.startswith("- Accepts")] == ["`total`"]
 
 
 def test_what_a_change_does_to_the_settings_is_shown_unfolded(failing):
@@ -109,8 +141,8 @@ def test_policy_from_base_lets_no_change_approve_itself(failing):
     assert failing.run(policy_from="base").outputs["new"] == "2"
     assert "That counts only once it is merged" in failing.comment
 
-    failing.commit(BASE, BASELINE, baseline + b" " * (1 << 20))  # too large for GitHub to send inline
-    failing.commit(BASE, "flagdiff.toml", IGNORE_TOTAL)
+    failing.commit(BASE, BASELINE, baseline)
+    failing.commit(BASE, "flagdiff.toml", IGNORE_TOTAL + " " * (1 << 20))  # too large for GitHub to send inline
     assert failing.run(policy_from="base").code == 0
     assert "edits the gate" not in failing.comment
 
@@ -154,10 +186,34 @@ def test_the_default_branchs_latest_report_is_a_baseline(job, github):
         job.upload("report", report, run=number, minute=number)
     result = job.run(baseline_artifact="report")
     assert (result.code, result.outputs["new"], result.outputs["known"]) == (1, "1", "1")
-    assert "`a` off by +1: already on the default branch" in job.comment
+    assert "already on the default branch" in job.comment
 
     github.fail("GET .*/zip", refusal(410, "Gone"))
     assert 'baseline-artifact: artifact "report": has expired' in job.run(baseline_artifact="report").said("error")
+
+
+def test_the_comment_shows_the_movement_since_the_default_branch(job):
+    def record(minute, **totals):
+        sides = [[call(f"GET /{name}", {name: value}) for name, value in side.items()] for side in (old, old | totals)]
+        job.record(*sides, minute=minute)
+
+    old = {"fixed": 1, "open": 1, "unreviewed": 1, "broken": 1}
+    record(1, fixed=20, open=300)
+    accept(job, None, "--as", "bug")
+    record(2, fixed=20, open=300, unreviewed=4000)
+    job.run(comment="never")
+    job.add_run(1, "push", TIP, "main")
+    job.upload("report", job.workspace / "flagdiff-report", run=1)
+    record(3, open=300, unreviewed=4000, broken=50000)
+    outputs = job.run(baseline_artifact="report").outputs
+    assert [outputs[name] for name in ("new-changes", "open-bugs", "intended-changes")] == ["1", "1", "1"]
+    assert "1 got better and 1 worse" in unfolded(job.comment)
+    assert {one["route"]: (one["was"], one["standing"]) for one in job.report["comparisons"][0]["progress"]} == {
+        "GET /fixed": ("open bugs", "same"),
+        "GET /open": ("open bugs", "open bugs"),
+        "GET /unreviewed": ("as agreed", "as agreed"),
+        "GET /broken": ("same", "new changes"),
+    }
 
 
 def test_without_such_a_report_there_is_no_verdict_but_a_first_report(failing):
@@ -167,18 +223,23 @@ def test_without_such_a_report_there_is_no_verdict_but_a_first_report(failing):
 
 
 @pytest.mark.parametrize("event", ["push", "workflow_dispatch", "schedule"])
-def test_a_release_gate_fails_on_known_mismatches_and_shows_readiness(job, github, event):
+def test_a_release_gate_fails_on_open_bugs_and_shows_readiness(job, github, event):
     job.on(event)
     job.record(
         [call("GET /a", {"n": 1}), call("GET /b", {}), call("GET /c", {}), call("GET /d", {})],
         [call("GET /a", {"n": 1}, ms=40), call("GET /b", {}), call("GET /c", {}), call("GET /d", {}, status=500)],
     )
-    accept(job)
-    result = job.run(fail_on="any")
-    assert result.code == 1
+    accept(job, None, "--as", "bug")
+    result = job.run(fail_on="bugs")
+    assert (result.code, result.outputs["open-bugs"]) == (1, "1") and "(open bug, id " in result.said("error")
     assert [result.outputs[name] for name in ("verdict", "new", "known", "match-percent")] == ["fail", "0", "1", "75"]
     glance = unfolded(result.summary)
-    assert "75% of endpoints match, with 1 known mismatch left" in glance
+    assert "1 open bug" in glance
     assert "| `off` | p50 15 ms, p95 15 ms, p99 15 ms (4 samples) | 0.0% (0 of 4) |" in glance
     assert "| `on` | p50 15 ms, p95 40 ms, p99 40 ms (4 samples) | 25.0% (1 of 4) |" in glance
     assert not github.asked("comments|pulls|contents")
+
+
+def test_a_release_gate_lets_intended_changes_through(failing):
+    accept(failing)
+    assert [failing.run(fail_on=one).code for one in ("bugs", "any")] == [0, 1]

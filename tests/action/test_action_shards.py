@@ -71,7 +71,7 @@ def test_the_reports_of_shards_join_into_one_verdict_and_one_comment(sharded):
     compare_shard(sharded, 2)
     assert sharded.run(merge_artifact="report-*", shards=2).code == 1
     assert essence(sharded.report) == whole
-    assert "flagdiff failed: 7 new mismatches" in sharded.comment
+    assert "flagdiff failed: 3 new changes" in sharded.comment
 
     run("accept", "flagdiff-report", "--reason", "intended", cwd=sharded.workspace)
     assert sharded.run(merge_artifact="report-*", shards=2).code == 0

@@ -40,7 +40,7 @@ def test_from_capture_to_a_colleagues_report(tmp_path):
     assert (compared.returncode, compared.stdout.split()[:2]) == (1, ["Comparing", "old"])
     assert run(*shlex.split(compared.stdout.splitlines()[-1])[1:], cwd=mine).returncode == 0
     report = run("project", "compare", "bikes", "--format", "json", cwd=mine).stdout
-    assert json.loads(report)["comparisons"][0]["summary"]["known"] == 1
+    assert json.loads(report)["comparisons"][0]["summary"]["intended"] == 1
     assert run("project", "export", "bikes", cwd=mine).returncode == 0
 
     theirs = ("--projects", tmp_path / "theirs")

@@ -69,7 +69,7 @@ BASELINE_FAULTS = [
     ("", "the file is empty"),
     (BASELINE[:-30], "the JSON is cut off"),
     (BASELINE.replace("{\n", "{\n" + CONFLICT, 1), "has merge-conflict markers at line 2"),
-    (BASELINE.replace('"version": 1', '"version": 2'), "version 2 is from a newer flagdiff"),
+    (BASELINE.replace('"version": 1', '"version": 3'), "version 3 is from a newer flagdiff"),
     (BASELINE.replace('"reason"', '"untill": "", "reason"'), r'key "untill" at \$.accepted\[0\]; did you mean "until"'),
     (BASELINE.replace('"version"', '"acepted": [], "version"'), 'unknown key "acepted"; did you mean "accepted"'),
     (BASELINE.replace('"reason"', '"until": "1/2/2030", "reason"'), r"YYYY-MM-DD.*\$.accepted\[0\].until"),
@@ -121,7 +121,8 @@ def test_settings_and_baselines_as_windows_saves_them(tmp_path, encoding):
     config = write(tmp_path / "a.toml", "# thé\r\ntolerance = 0.5\r\n".encode(encoding))
     sides = write_har(tmp_path / "a.har", {"x": 1.1, "n": 1}), write_har(tmp_path / "b.har", {"x": 1.3, "n": 2})
     flagdiff.accept(flagdiff.compare(*sides, config=config), baseline=(known := tmp_path / "known.json"), reason="thé")
-    known.write_bytes(known.read_text().replace("\n", "\r\n").encode(encoding))
+    [change] = known.iterdir()
+    change.write_bytes(change.read_text().replace("\n", "\r\n").encode(encoding))
     [finding] = flagdiff.compare(*sides, config=config, baseline=known).findings
     assert (finding.field, finding.accepted.reason) == ("n", "thé")
 

@@ -1,18 +1,18 @@
-"""Points at the tests whose responses fail the gate."""
+"""Points at the changes that fail the gate, each in a test that meets it."""
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from flagdiff.gate.verdict import fails
-from flagdiff.model.report import Finding, Report
+from flagdiff.model.report import Report
 from flagdiff.render import wording
+from flagdiff.render.escape import shortened
 
-_MOST_LINES = 8
+_MOST_TESTS = 5
 _NOT_SOURCE = ("node_modules", "__pycache__", "venv")
 
 
@@ -22,24 +22,31 @@ class Annotation(NamedTuple):
 
 
 def of(report: Report, workspace: Path, most: int) -> Iterator[Annotation]:
-    """One for each test, those with the gravest findings first."""
-    by_test: dict[str, list[Finding]] = defaultdict(list)
-    for finding in report.findings:
-        if fails(finding, report.gate.fail_on):
-            by_test[finding.test].append(finding)
-    tests = list(by_test)[:most]
-    files = _files_named({test.partition(" › ")[0].rpartition("/")[2] for test in tests}, workspace) if tests else []
-    for test in tests:
-        lines = [_line(finding) for finding in by_test[test][:_MOST_LINES]]
-        if more := by_test[test][_MOST_LINES:]:
-            lines.append(f"and {len(more)} more")
-        yield Annotation(lines, {"title": f"flagdiff: {test[:200]}".rstrip(": "), **_place(test, files, workspace)})
+    """One for each change, the riskiest first, at the first test that meets it."""
+    failing: dict[str, wording.Line] = {}
+    for comparison in report.comparisons:
+        for line in wording.lines(comparison):
+            if fails(line.findings[0], report.gate.fail_on):
+                failing.setdefault(line.cause.id, line)
+    lines = list(failing.values())[:most]
+    names = {line.findings[0].test.partition(" › ")[0].rpartition("/")[2] for line in lines}
+    files = _files_named(names, workspace) if lines else []
+    for line in lines:
+        first, tests = line.findings[0], list(dict.fromkeys(one.test for one in line.findings if one.test))
+        title = f"flagdiff: {shortened(', '.join(line.cause.subjects), 100)} {line.cause.cause}"
+        text = [_example(line), *(f"in {test}" for test in tests[:_MOST_TESTS])]
+        text += [f"and {wording.count(len(more), 'more test')}"] if (more := tests[_MOST_TESTS:]) else []
+        yield Annotation(text, {"title": title[:200], **_place(first.test, files, workspace)})
 
 
-def _line(finding: Finding) -> str:
-    before, after = wording.sides(finding)
-    values = "" if before == after or f"{before} → {after}" in finding.cause else f": {before} → {after}"
-    return f"{wording.where(finding)}: {finding.subject} {finding.cause}{values} (id {finding.id})"
+def _example(line: wording.Line) -> str:
+    first, row = line.findings[0], line.cause
+    before, after = wording.sides(first)
+    values = "" if before == after or f"{before} → {after}" in first.cause else f": {before} → {after}"
+    others = f" and {wording.count(row.routes - 1, 'more route')}" * (row.routes > 1)
+    return (
+        f"{wording.where(first)}{others}: {first.subject} {first.cause}{values} ({'open bug, ' * row.bug}id {row.id})"
+    )
 
 
 def _files_named(names: set[str], workspace: Path) -> list[Path]:

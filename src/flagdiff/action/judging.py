@@ -11,7 +11,8 @@ from flagdiff.action.downloads import Downloads
 from flagdiff.action.inputs import Inputs
 from flagdiff.action.subject import Subject
 from flagdiff.errors import FlagdiffError
-from flagdiff.gate import accepting
+from flagdiff.gate import accepting, progress
+from flagdiff.gate.baseline import apply
 from flagdiff.gate.verdict import refuse, same_recordings
 from flagdiff.github import runner
 from flagdiff.github.api import Api
@@ -50,7 +51,7 @@ def judge(api: Api, inputs: Inputs, subject: Subject) -> tuple[Report, list[Poli
     )
     for why in (*refusals, *twins):
         report = report if why in report.errors else refuse(report, why)
-    return report, changes.between(policies.base, policies.head, report) if policies.base else []
+    return report, changes.between(policies.base, policies.head, report, library.today()) if policies.base else []
 
 
 def _report(inputs: Inputs, downloads: Downloads, baseline: Baseline, settings: Settings) -> tuple[Report, list[str]]:
@@ -76,8 +77,14 @@ def _report(inputs: Inputs, downloads: Downloads, baseline: Baseline, settings: 
 
 
 def _with_earlier(baseline: Baseline, earlier: Report) -> Baseline:
-    """Where the baseline has an entry for a change, its reason and its expiry stand."""
-    return accepting.of_a_report(earlier, library.today(), "already on the default branch", baseline)
+    """Where the baseline has an entry for a change, its reason and its expiry stand.
+
+    What was new in the earlier report is known from now on, and that is no progress.
+    """
+    both = accepting.of_a_report(earlier, library.today(), "already on the default branch", baseline)
+    as_known = progress.of(apply(earlier, both, library.today()).comparisons[0])
+    known = {one.route: one.standing for one in as_known if both.standings.get(one.route) == "new changes"}
+    return replace(both, standings=both.standings | known)
 
 
 def _by_name(run: Run, downloads: Downloads) -> Run:

@@ -57,7 +57,7 @@ def _run(environment: Mapping[str, str]) -> int:
         page = replace(
             page,
             baseline_path=policy.baseline_to_edit(given),
-            readiness=given.fail_on == "any" or not (about.pull or about.base or about.note),
+            readiness=given.fail_on in ("bugs", "any") or not (about.pull or about.base or about.note),
             policy_changes=changes,
             policy_counts=given.policy_from == "head",
         )

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from flagdiff.action.inputs import Inputs
 from flagdiff.action.subject import Subject
 from flagdiff.errors import FlagdiffError
-from flagdiff.github import repository
+from flagdiff.github import contents, repository
 from flagdiff.github.api import Api, GitHubError
 from flagdiff.model.baseline import Baseline
 from flagdiff.model.settings import Settings
 from flagdiff.storage import baselines, files, settings
 
-Reader = Callable[[Path], bytes | None]
+Reader = Callable[[Path], bytes | dict[str, bytes] | None]  # a file, or a folder's files by name
 
 
 class Policy(NamedTuple):
@@ -55,7 +55,7 @@ def load(api: Api, inputs: Inputs, subject: Subject, scratch: Path) -> Policies:
 
 
 def baseline_to_edit(inputs: Inputs) -> str:
-    """The file that the comment's command names. Nothing can be accepted into an earlier report."""
+    """The baseline that the comment's command names. Nothing can be accepted into an earlier report."""
     path = in_repository(Path(inputs.baseline or baselines.DEFAULT))
     with suppress(FlagdiffError):
         if baselines.is_report(path):
@@ -79,31 +79,47 @@ def _commits(api: Api, subject: Subject) -> tuple[str, str]:
     return subject.base, subject.commit
 
 
-def _from_workspace(path: Path) -> bytes | None:
+def _from_workspace(path: Path) -> bytes | dict[str, bytes] | None:
+    if path.is_dir():
+        return {one.name: files.read_bytes(one) for one in path.iterdir() if _is_of_a_baseline(one.name)}
     return files.read_bytes(path) if path.exists() else None
 
 
-def _from_commit(api: Api, commit: str, path: Path) -> bytes | None:
-    return None if path.is_absolute() else repository.read_file(api, path.as_posix(), commit)
+def _from_commit(api: Api, commit: str, path: Path) -> bytes | dict[str, bytes] | None:
+    return None if path.is_absolute() else contents.read(api, path.as_posix(), commit, _is_of_a_baseline)
+
+
+def _is_of_a_baseline(name: str) -> bool:
+    return name.endswith(".json") and not name.startswith(".")
 
 
 def _read(reader: Reader, inputs: Inputs, where: str, scratch: Path, *, required: bool) -> Policy:
     """With `required`, a file that an input names must be there."""
 
-    def content(name: str, given: str, default: Path) -> tuple[Path, bytes | None]:
+    def content(name: str, given: str, default: Path) -> tuple[Path, bytes | dict[str, bytes] | None]:
         path = in_repository(Path(given or default))
         if (data := reader(path)) is None and given and required:
             raise FlagdiffError(f"{name}: there is no file {given}; check the path, and that the job checks out")
         return path, data
 
-    path, data = content("baseline", inputs.baseline, baselines.DEFAULT)
-    baseline = Baseline() if data is None else baselines.parse(data, f"{path}{where}")
+    baseline = _baseline(*content("baseline", inputs.baseline, baselines.DEFAULT), where)
     path, data = content("config", inputs.config, settings.DEFAULT)
+    if isinstance(data, dict):
+        raise FlagdiffError(f"config: {path}{where} is a folder")
     found = Settings() if data is None else settings.parse(data, f"{path}{where}", path.parent)
-    if found.descriptor_set:
-        named = in_repository(Path(found.descriptor_set))
-        if (descriptors := reader(named)) is None:
-            raise FlagdiffError(f"{path}{where}: descriptor_set: there is no file {named}")
-        files.write_atomically(scratch / named.name, descriptors)
-        found = replace(found, descriptor_set=str(scratch / named.name))
+    for key, file in found.files.items():
+        named = in_repository(Path(file))
+        if not isinstance(data := reader(named), bytes):
+            raise FlagdiffError(f"{path}{where}: {key}: there is no file {named}")
+        files.write_atomically(scratch / key / named.name, data)
+        found = replace(found, **{key: str(scratch / key / named.name)})
     return Policy(baseline, found)
+
+
+def _baseline(path: Path, data: bytes | dict[str, bytes] | None, where: str) -> Baseline:
+    """A folder with a report in it stands for that report, as it does for the command."""
+    if not isinstance(data, dict):
+        return Baseline() if data is None else baselines.parse(data, f"{path}{where}")
+    if "report.json" in data:
+        return _baseline(path / "report.json", data["report.json"], where)
+    return baselines.of_files({f"{path / name}{where}": data[name] for name in sorted(data)})

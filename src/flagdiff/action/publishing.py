@@ -37,11 +37,16 @@ def write_files(report: Report, page: Page, out: Path) -> None:
 def outputs_of(report: Report, written: str) -> dict[str, object]:
     """Without a verdict the counts are empty, so that no later job takes a 0 for good news."""
     summaries = [comparison.summary for comparison in report.comparisons]
-    counts: dict[str, object] = dict.fromkeys(("new", "known", "fixed", "match-percent"), "")
-    if report.verdict != "error":
-        counts = {name: sum(getattr(summary, name) for summary in summaries) for name in ("new", "known", "fixed")}
-        counts["match-percent"] = wording.percent_matching(*report.comparisons)
-    return {"verdict": report.verdict, **counts, "report": written}
+    counts: dict[str, object] = {
+        **dict(zip(("new-changes", "open-bugs", "intended-changes"), map(len, wording.changes(report)), strict=True)),
+        **{name: sum(getattr(summary, name) for summary in summaries) for name in ("new", "known", "fixed")},
+        "match-percent": wording.percent_matching(*report.comparisons),
+    }
+    return {
+        "verdict": report.verdict,
+        **(dict.fromkeys(counts, "") if report.verdict == "error" else counts),
+        "report": written,
+    }
 
 
 def to_merge(report: Report, written: str) -> int:

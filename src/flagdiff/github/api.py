@@ -127,6 +127,13 @@ class Api:
         with self._explained("POST", "/graphql", ""):
             return str(self._patient.graphql_query("query { viewer { login } }", {})[1]["data"]["viewer"]["login"])
 
+    def git_object(self, query: str, kind: type[T], **variables: str) -> T:
+        """The git object that a GraphQL query asks a repository for."""
+        with self._explained("POST", "/graphql", "contents: read"):
+            return msgspec.convert(
+                self._patient.graphql_query(query, variables)[1]["data"]["repository"]["object"], kind
+            )
+
     def tries(self) -> Iterator[int]:
         """Paces the retries of work that takes several requests, and yields how many tries are left after each."""
         for done in range(TRIES):

@@ -82,6 +82,29 @@ class Content(Struct, frozen=True):
     sha: str = ""
 
 
+class Listed(Struct, frozen=True):
+    """An entry of a folder, as REST lists it."""
+
+    name: str
+    sha: str
+
+
+class Blob(Struct, frozen=True):
+    text: str | None = None
+
+
+class TreeEntry(Struct, frozen=True):
+    """An entry of a folder, as GraphQL sends it."""
+
+    name: str
+    oid: str
+    object: Blob | None = None
+
+
+class Folder(Struct, frozen=True):
+    entries: list[TreeEntry]
+
+
 class MergeGroup(Struct, frozen=True):
     head_sha: str
     base_sha: str

@@ -1,10 +1,7 @@
-"""Runs, pull requests, commits and files of the repository."""
+"""Runs, pull requests, commits and statuses of the repository."""
 
-import base64
-from urllib.parse import quote
-
-from flagdiff.github.api import Api, GitHubError
-from flagdiff.github.replies import Commit, Content, Pull, Ref, Repository, Run
+from flagdiff.github.api import Api
+from flagdiff.github.replies import Commit, Pull, Ref, Repository, Run
 
 _CONTENTS = "contents: read"
 _MOST_DESCRIPTION = 140
@@ -40,18 +37,6 @@ def test_merge_of(api: Api, number: int) -> str:
 
 def parents_of(api: Api, commit: str) -> list[str]:
     return [parent.sha for parent in api.get(f"git/commits/{commit}", Commit, needs=_CONTENTS).parents]
-
-
-def read_file(api: Api, path: str, commit: str) -> bytes | None:
-    try:
-        found = api.get(f"contents/{quote(path)}", Content, needs=_CONTENTS, ref=commit)
-    except GitHubError as error:
-        if error.status == 404:
-            return None
-        raise
-    if found.encoding != "base64":  # over 1 MB
-        found = api.get(f"git/blobs/{found.sha}", Content, needs=_CONTENTS)
-    return base64.b64decode(found.content)
 
 
 def post_status(api: Api, commit: str, *, context: str, state: str, description: str, url: str) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 VERSION = 1
+FILE_KEYS = ("descriptor_set", "openapi")  # each names a file, relative to the settings
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Amount = Annotated[float, Meta(ge=0)]
@@ -136,6 +137,11 @@ class Settings(Table, frozen=True):
     all_headers: Annotated[
         bool, _doc("Compare every header that a caller can see; else the media type, Location and `headers`.")
     ] = True
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The files that are named, by key."""
+        return {key: getattr(self, key) for key in FILE_KEYS if getattr(self, key)}
 
     @property
     def compared_headers(self) -> tuple[str, ...]:

@@ -45,8 +45,7 @@ def parse(data: bytes, name: str, folder: Path) -> Settings:
         raise FlagdiffError(f"{name}: not valid TOML: nested too deeply") from None
     except ValueError as error:
         raise FlagdiffError(f"{name}: {_plainly(error)}") from None
-    if settings.descriptor_set:
-        settings = replace(settings, descriptor_set=str(folder / settings.descriptor_set))
+    settings = replace(settings, **{key: str(folder / file) for key, file in settings.files.items()})
     if os.path.isdir(model := folder / settings.semantic.model):  # noqa: PTH112 - never raises
         settings = replace(settings, semantic=replace(settings.semantic, model=str(model)))
     return settings
