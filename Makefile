@@ -45,6 +45,7 @@ pins: ## Resolve requirements/ again; needs uv
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/run.txt
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
 		--all-extras --group dev -c requirements/run.txt -o requirements/dev.txt
+	$(MAKE) hashes
 
 .venv/ready: requirements/run.txt pyproject.toml
 .venv-dev/ready: requirements/dev.txt pyproject.toml
