@@ -147,6 +147,24 @@ def test_policy_from_base_lets_no_change_approve_itself(failing):
     assert "edits the gate" not in failing.comment
 
 
+def test_the_openapi_document_comes_from_where_the_settings_do(failing):
+    settings, document = 'openapi = "../api.yaml"', "openapi: 3.0.3\npaths: {/thing: {get: {}, %s: {}}}"
+    failing.write("ci/flagdiff.toml", settings)
+    failing.write("api.yaml", document % "put")
+    failing.commit(BASE, "ci/flagdiff.toml", settings)
+    strict = failing.run(config="ci/flagdiff.toml", policy_from="base")
+    assert "on the base branch: openapi: there is no file api.yaml" in strict.said("error")
+
+    failing.commit(BASE, "api.yaml", document % "delete")
+    for side, left in (("head", "PUT /thing"), ("base", "DELETE /thing")):
+        failing.run(config="ci/flagdiff.toml", policy_from=side)
+        assert failing.report["comparisons"][0]["never_called"] == [left]
+        assert left in failing.comment and "edits the gate" not in failing.comment
+
+    failing.write("api.yaml", "paths: {}")
+    assert failing.run(config="ci/flagdiff.toml").said("error").startswith("api.yaml: not a valid OpenAPI document")
+
+
 def test_the_base_is_the_one_that_was_merged_with_and_not_the_one_in_the_event(failing, github):
     github.parents[MERGE] = [NEWER, HEAD]
     failing.commit(NEWER, BASELINE, accept(failing))

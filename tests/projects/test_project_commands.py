@@ -14,8 +14,11 @@ from support import EXAMPLE, RECORDINGS, ROOT, blocking, call, run, write_har
 
 import flagdiff
 from flagdiff import FlagdiffError
+from flagdiff.gate import format_one
+from flagdiff.model.baseline import Baseline
 from flagdiff.projects import history
 from flagdiff.projects.home import Projects
+from flagdiff.storage import baselines
 
 
 @pytest.fixture
@@ -206,6 +209,68 @@ def test_history_from_before_a_name_was_masked_is_not_exported(tmp_path, project
     (warning,) = projects.export("shop", tmp_path / "shop.zip")
     assert warning == 'comparison 1 is left out: it may show "total", which is masked now'
     assert [entry.number for entry in projects.import_(tmp_path / "shop.zip", "copy").history()] == [2]
+
+
+@pytest.mark.parametrize("in_format_one", [False, True])
+def test_an_export_holds_no_accepted_value_of_a_field_that_is_masked_now(tmp_path, in_format_one):
+    projects = Projects(tmp_path / "projects")
+    project = projects.create("shop")
+    sides = {
+        "off": {"owner": {"email": "ada@old.example"}, "link": "/find?email=eve&n=1", "total": 5},
+        "on": {
+            "owner": {"email": "bob@new.example"},
+            "link": "/find?email=eve&n=2",
+            "total": 6,
+            "payer": {"email": "cy@pay.example"},
+        },
+    }
+    for side, body in sides.items():
+        project.capture(write_har(tmp_path / side, body, side))
+    report = project.compare()[1]
+    if in_format_one:
+        entries = [
+            format_one.entry(one, "ok", None, "intended", any_value=False, any_test=False) for one in report.findings
+        ]
+        project.baseline_path.write_bytes(baselines.in_one_piece(Baseline(accepted=entries)))
+    else:
+        flagdiff.accept(report, baseline=project.baseline_path, reason="ok")
+    project.settings_path.write_text('mask = ["email"]')
+    for side in sides:
+        project.capture(tmp_path / side)
+    projects.export("shop", tmp_path / "shop.zip")
+
+    exported = zipfile.ZipFile(tmp_path / "shop.zip").read("flagdiff.baseline.json").decode()
+    assert ".example" not in exported and "=eve" not in exported and '"after": 6' in exported
+    assert b"ada@old.example" in baselines.in_one_piece(baselines.load(project.baseline_path))
+    copy = projects.import_(tmp_path / "shop.zip", "copy")
+    assert copy.compare()[1].findings == project.compare()[1].findings
+
+
+def test_a_baseline_travels_in_one_piece_and_can_be_accepted_into_either_way(tmp_path, project):
+    projects = Projects(project.folder.parent)
+    flagdiff.accept(project.compare()[1], baseline=project.baseline_path, reason="rounding", as_="bug")
+    assert project.baseline_path.is_dir()
+    projects.export("shop", tmp_path / "shop.zip")
+    made = projects.create("made", baseline=project.baseline_path)
+    assert baselines.load(made.baseline_path) == baselines.load(project.baseline_path)
+    copy = projects.import_(tmp_path / "shop.zip", "copy")
+    assert [copy.compare(fail_on=terms)[1].verdict for terms in ("new", "bugs")] == ["pass", "fail"]
+    copy.capture(write_har(tmp_path / "on", {"total": 6, "tax": 1}, "on"))
+    flagdiff.accept(copy.compare()[1], baseline=copy.baseline_path, reason="new field")
+    assert copy.compare()[0].known == 2
+
+
+def test_a_project_keeps_its_own_copy_of_the_openapi_document(tmp_path):
+    (document := tmp_path / "api.json").write_text('{"openapi": "3.0.3", "paths": {"/{a}": {"get": {}, "put": {}}}}')
+    (config := tmp_path / "flagdiff.toml").write_text('openapi = "api.json"')
+    projects = Projects(tmp_path / "projects")
+    project = projects.create("shop", config=config)
+    document.unlink()
+    for side in ("off", "on"):
+        project.capture(write_har(tmp_path / side, {"total": 5}, side))
+    projects.export("shop", tmp_path / "shop.zip")
+    [comparison] = projects.import_(tmp_path / "shop.zip", "copy").compare()[1].comparisons
+    assert (comparison.endpoints[0].path, comparison.never_called) == ("/{a}", ["PUT /{a}"])
 
 
 def test_capture_holds_one_test_at_a_time(tmp_path):

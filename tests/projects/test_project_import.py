@@ -75,6 +75,7 @@ BAD = {
     "bomb in a run": (with_run({CALLS: b" " * (3 << 20)}), "more than 2 MB"),
     "bomb under raised limits": (with_files({"flagdiff.toml": RAISED, "runs/on.zip": SWELLS}), "more than 2 MB"),
     "outside file": (with_files({"flagdiff.toml": b'descriptor_set = "../../x"'}), "not in the export"),
+    "outside document": (with_files({"flagdiff.toml": b'openapi = "../../x"'}), "not in the export"),
     "bad settings": (with_files({"flagdiff.toml": b"tolerence = 1"}), "flagdiff.toml: unknown key"),
     "bad baseline": (with_files({"flagdiff.baseline.json": b"{"}), "not a valid baseline"),
     "bad report": (with_files({"history/1/report.json": b"{}"}), "not a flagdiff report"),

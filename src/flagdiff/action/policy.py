@@ -16,7 +16,7 @@ from flagdiff.github import contents, repository
 from flagdiff.github.api import Api, GitHubError
 from flagdiff.model.baseline import Baseline
 from flagdiff.model.settings import Settings
-from flagdiff.storage import baselines, files, settings
+from flagdiff.storage import baselines, files, openapi, settings
 
 Reader = Callable[[Path], bytes | dict[str, bytes] | None]  # a file, or a folder's files by name
 
@@ -111,6 +111,8 @@ def _read(reader: Reader, inputs: Inputs, where: str, scratch: Path, *, required
         named = in_repository(Path(file))
         if not isinstance(data := reader(named), bytes):
             raise FlagdiffError(f"{path}{where}: {key}: there is no file {named}")
+        if key == "openapi":  # so that an error names the user's file, and not its copy
+            openapi.parse(data, f"{named}{where}")
         files.write_atomically(scratch / key / named.name, data)
         found = replace(found, **{key: str(scratch / key / named.name)})
     return Policy(baseline, found)

@@ -22,7 +22,7 @@ from flagdiff.pipeline.comparing import compare_runs
 from flagdiff.pipeline.runs import Progress
 from flagdiff.pipeline.sources import RunSource, StrPath, sources_of
 from flagdiff.storage import baselines as stored
-from flagdiff.storage import files, reports
+from flagdiff.storage import files, openapi, reports
 from flagdiff.storage import settings as settings_file
 from flagdiff.storage.baselines import today as today
 
@@ -52,6 +52,9 @@ def compare(
     sources = sources_of([*runs, *(control if isinstance(control, list) else [control] if control else [])])
     sides = sources[: len(runs)], sources[len(runs) :]
     report = empty_shard.report_of(*sides) or compare_runs(*sides, options, jobs, progress or (lambda *_: None))
+    if options.settings.openapi:
+        operations = openapi.load(Path(options.settings.openapi), options.settings.moved)
+        report = replace(report, comparisons=[openapi.with_never_called(one, operations) for one in report.comparisons])
     gate = Gate(fail_on, options.settings.min_compared, None if raw else options.settings.flag.name)
     return decide(baselines.apply(replace(report, gate=gate), accepted, today()))
 
@@ -147,6 +150,9 @@ def options_of(config: StrPath | Settings | None, *, raw: bool, include_chaos: b
     settings = (
         config if isinstance(config, Settings) else Settings() if config is None else settings_file.load(Path(config))
     )
+    if settings.openapi:
+        patterns = openapi.patterns(openapi.load(Path(settings.openapi), settings.moved))
+        settings = replace(settings, paths=(*settings.paths, *patterns))
     descriptors, similarity = b"", None
     if settings.descriptor_set:
         from flagdiff.bodies.grpc import check_descriptors

@@ -7,26 +7,32 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from flagdiff import text
 from flagdiff.errors import FlagdiffError
+from flagdiff.model import fields
+from flagdiff.model.baseline import Baseline, Cover, Entry
 from flagdiff.model.settings import Limits
 from flagdiff.pipeline import api
 from flagdiff.projects import history, layout
 from flagdiff.projects.project import Mark, Project
 from flagdiff.readers import capture, formats
 from flagdiff.readers.files import BOUNDED_METHODS, MB, File, PastLimit, Store
+from flagdiff.shapes.secrets import MASKED, Mask
 from flagdiff.storage import baselines, files, reports
+
+Shown = TypeVar("Shown", Cover, Entry)
 
 VERSION = 1
 MANIFEST = "flagdiff-project.json"
 
 _RUN = re.compile(rf"{layout.RUNS}/{layout.NAME.pattern}\.zip", re.ASCII)
 _PAST = re.compile(rf"{layout.HISTORY}/[1-9][0-9]{{0,8}}/({re.escape(history.ENTRY)}|{re.escape(history.REPORT)})")
-_OWN = (layout.SETTINGS, layout.BASELINE, layout.DESCRIPTORS, layout.BLUEPRINT)
+_OWN = (layout.SETTINGS, layout.BASELINE, layout.BLUEPRINT, *layout.COPIES.values())
 _MOST_FILES = 1000
 _MOST_RATIO = 20  # for a run, which is a zip already
 
@@ -45,11 +51,14 @@ def pack(project: Project, target: Path) -> list[str]:
             raise FlagdiffError(
                 f'{run.path}: was captured before the settings masked "{min(late)}"; capture {run.label} again'
             )
-    paths = [project.settings_path, project.baseline_path, project.folder / layout.BLUEPRINT]
+    paths = [project.settings_path, project.folder / layout.BLUEPRINT]
     paths += [run.path for run in runs]
     members: dict[str, Path | bytes] = {
         path.relative_to(project.folder).as_posix(): path for path in paths if path.exists()
     }
+    if baselines.exists(project.baseline_path):
+        baseline = _masked(baselines.load(project.baseline_path), settings.mask)
+        members[layout.BASELINE] = baselines.in_one_piece(baseline)
     left_out = []
     for entry in project.history():
         past = f"{layout.HISTORY}/{entry.number}"
@@ -63,9 +72,7 @@ def pack(project: Project, target: Path) -> list[str]:
             continue
         members[f"{past}/{history.ENTRY}"] = reports.to_json(entry)
         members[f"{past}/{history.REPORT}"] = project.report_path(entry.number)
-    if settings.descriptor_set:
-        files.read_bytes(Path(settings.descriptor_set))
-        members[layout.DESCRIPTORS] = Path(settings.descriptor_set)
+    members |= {layout.COPIES[key]: files.read_bytes(Path(named)) for key, named in settings.files.items()}
     if target.resolve().is_relative_to(project.folder.resolve()):
         raise FlagdiffError(f"{target}: is inside the project; write the export elsewhere")
     if target.exists() and not _is_export(target):
@@ -81,6 +88,23 @@ def pack(project: Project, target: Path) -> list[str]:
                     archive.write(content, name, zipfile.ZIP_STORED if _RUN.fullmatch(name) else None)
         files.commit(draft, target)
     return left_out
+
+
+def _masked(baseline: Baseline, names: tuple[str, ...]) -> Baseline:
+    """Its example values as a report would show them now: they may have been accepted before `mask` named them."""
+    theirs, usual = Mask(names), Mask()
+
+    def masked(one: Shown) -> Shown:
+        try:
+            steps = fields.parse(one.field) if one.field else ()
+        except ValueError:  # edited by hand, so there is no telling what it names
+            return replace(one, before=MASKED, after=MASKED)
+        before, after = (theirs.value(side, steps=steps) for side in (one.before, one.after))
+        is_named = [before, after] != [usual.value(side, steps=steps) for side in (one.before, one.after)]
+        return replace(one, before=before, after=after) if is_named else one
+
+    changes = [replace(change, covers=list(map(masked, change.covers))) for change in baseline.changes]
+    return replace(baseline, accepted=list(map(masked, baseline.accepted)), changes=changes) if names else baseline
 
 
 def raised_limits(theirs: Limits, mine: Limits) -> list[str]:
@@ -190,8 +214,9 @@ class Export:
             raise FlagdiffError(str(error).replace(str(folder), str(self._file))) from None
 
     def _check_content(self, project: Project) -> None:
-        if project.settings().descriptor_set and not (project.folder / layout.DESCRIPTORS).exists():
-            raise FlagdiffError(f"{project.settings_path}: names a descriptor set that is not in the export")
+        for key in project.settings().files:
+            if not (project.folder / layout.COPIES[key]).exists():
+                raise FlagdiffError(f"{project.settings_path}: {key}: names a file that is not in the export")
         for number in history.numbers(project.folder / layout.HISTORY):
             path = project.report_path(number).with_name(history.ENTRY)
             if path.exists() and layout.load(path, history.Entry, history.VERSION).number != number:

@@ -32,8 +32,8 @@ class Projects:
         content = {layout.MARK: reports.to_json(Mark())}
         if config:
             content[layout.SETTINGS] = files.read_bytes(config)
-            if descriptors := settings.load(config).descriptor_set:
-                content[layout.DESCRIPTORS] = files.read_bytes(Path(descriptors))
+            for key, named in settings.load(config).files.items():
+                content[layout.COPIES[key]] = files.read_bytes(Path(named))
         if baseline:
             content[layout.BASELINE] = baselines.in_one_piece(baselines.load(baseline))
         with files.draft(target) as draft:

@@ -17,7 +17,8 @@ T = TypeVar("T")
 DEFAULT_HOME = Path(".flagdiff/projects")
 
 MARK = "project.json"
-SETTINGS, BASELINE, DESCRIPTORS = settings.DEFAULT.name, FILE_NAME, "descriptor_set.pb"
+SETTINGS, BASELINE = settings.DEFAULT.name, FILE_NAME
+COPIES = {"descriptor_set": "descriptor_set.pb", "openapi": "openapi.yaml"}  # of the files that these settings name
 BLUEPRINT = "blueprint.json"  # the web page writes it
 KEY = "capture.key"
 RUNS, HISTORY = "runs", "history"

@@ -22,7 +22,7 @@ from flagdiff.projects import history, layout
 from flagdiff.projects.history import Entry
 from flagdiff.readers import capture
 from flagdiff.readers.files import File, Store
-from flagdiff.storage import files, reports
+from flagdiff.storage import baselines, files, reports
 from flagdiff.storage import settings as settings_file
 
 VERSION = 1
@@ -54,9 +54,8 @@ class Project:
     def settings(self) -> Settings:
         """Only the project's own, so that it gives the same report wherever it is."""
         found = settings_file.load(self.settings_path) if self.settings_path.exists() else Settings()
-        if found.descriptor_set and (copy := self.folder / layout.DESCRIPTORS).exists():
-            return replace(found, descriptor_set=str(copy))
-        return found
+        copies = {key: self.folder / layout.COPIES[key] for key in found.files}
+        return replace(found, **{key: str(copy) for key, copy in copies.items() if copy.exists()})
 
     def labels(self) -> list[str]:
         return sorted(
@@ -121,7 +120,7 @@ class Project:
         report = api.compare(
             *(run[:2] for run in chosen),
             control=[run[:2] for run in controls],
-            baseline=self.baseline_path if self.baseline_path.exists() else None,
+            baseline=self.baseline_path if baselines.exists(self.baseline_path) else None,
             config=settings,
             fail_on=fail_on,
             raw=raw,
