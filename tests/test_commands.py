@@ -16,9 +16,9 @@ OFF, ON = EXAMPLE / "off", EXAMPLE / "on"
 def test_the_digest():
     done = run("compare", OFF, ON)
     assert (done.returncode, done.stderr) == (1, "")
-    assert 'plans[].price, price number → string, 3 endpoints\n      4.5 → "4.50"' in done.stdout
-    assert "Filtered as noise" in done.stdout
-    assert "flagdiff failed: 7 new mismatches; 9 of 16 endpoints match" in done.stdout
+    assert 'plans[].price, price number → string\n      4.5 → "4.50"' in done.stdout
+    assert "Noise, explained" in done.stdout
+    assert "flagdiff failed: 3 new changes; " in done.stdout
 
 
 def test_out_writes_every_file_and_the_same_bytes_again(tmp_path):

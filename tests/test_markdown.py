@@ -78,16 +78,19 @@ def filled(report, text):
     [comparison] = report.comparisons
     place = {"test": text, "method": text, "path": text}
     words = {"field": text, "subject": text, "cause": text, "before": text, "after": text, "rule": text, "host": text}
+    words |= {"operation": text, "asked": text, "unsure": text, "how": text}
     findings = [replace(one, **place, **words, id=f"{text}{at}") for at, one in enumerate(comparison.findings)]
-    findings[1] = replace(findings[1], state="known", accepted=Acceptance(text, text, text, False))
+    findings[1] = replace(findings[1], state="known", accepted=Acceptance(text, text, text, False, "bug", text))
     findings[0] = replace(findings[0], accepted=Acceptance(text, text, text, True))
     comparison = replace(
         comparison,
         findings=findings,
         resolved=findings[:1],
         endpoints=[replace(one, **place, note=text) for one in comparison.endpoints],
-        fixed=[Fixed(text, text, text, text, text, text, text)],
-        noise=[Noise(text, text, text, text, 1)],
+        fixed=[Fixed(*[text] * 8)],
+        stale=[Fixed(*[text] * 9)],
+        never_called=[text],
+        noise=[Noise(text, text, text, text, 1, text)],
         rules=[RuleUse(text, True, 1)],
         left_out={text: 1},
         routes=[replace(one, method=text, path=text, new_errors=[text]) for one in comparison.routes],
@@ -145,7 +148,8 @@ def test_a_hostile_recording_stays_text_from_end_to_end(tmp_path):
 def huge(tmp_path_factory):
     fields = ["_".join(words) for words in product(("red", "green", "blue", "pink"), repeat=4)]
     return compare(
-        tmp_path_factory.mktemp("huge"), dict.fromkeys(fields, "漢 " * 50), dict.fromkeys(fields, "か " * 50)
+        tmp_path_factory.mktemp("huge"),
+        *({field: f"{word} {field} " * 10 + word + field for field in fields} for word in "漢か"),
     )
 
 

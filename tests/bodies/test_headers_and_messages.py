@@ -43,7 +43,7 @@ def received(*frames, url="ws://shop/live"):
             ["sid=a1; HttpOnly; SameSite=Lax", "sid=b2; samesite=lax; httponly"],
             {"sid": {"empty": False, "httponly": True, "samesite": "lax"}},
         ),
-        ("last-modified", ["Tue, 12 May 2026 14:00:00 GMT"], "2026-05-12T14:00:00+00:00"),
+        ("expires", ["Tue, 12 May 2026 14:00:00 GMT"], "2026-05-12T14:00:00+00:00"),
         ("etag", ['"a"', 'W/"b"'], True),
         ("x-total-count", ["41", " 41"], "41"),
     ],

@@ -11,9 +11,8 @@ from support import blocking, call, compare
     ("key", "off", "on", "is_noise"),
     [
         ("requestId", "0HN3K2M5P8Q1R:00000001", "0HN3K2M9T4V7W:00000004", True),
-        ("requestId", "0HN3K2M5P8Q1R:00000001", "0HN3K2M9T4V7W", False),
+        ("requestId", "0HN3K2M5P8Q1R:00000001", "undefined", False),
         ("requestId", "LEAVE-2026-0001", "LEAVE-2026-0002", False),
-        ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2nb0ui3e8a215n6h", True),
         ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2mr0ui3e8a215n4h", False),
         ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$600000$EixZaYVK1fsbw1Zf", True),
         ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$100000$EixZaYVK1fsbw1Zf", False),
@@ -90,19 +89,28 @@ def test_a_column_of_ids_is_checked_like_single_ones(tmp_path, later, found):
 
 
 @pytest.mark.parametrize(
-    "later", [call("GET /invoice", {"orderId": 2}), call("POST /pay", "", status=204, send={"order_id": 2})]
+    ("later", "wrong"),
+    [
+        (call("GET /invoice", {"orderId": 2}), "orderId"),
+        (call("POST /pay", "", status=204, send={"order_id": 2}), "id"),
+    ],
 )
-def test_a_new_number_cannot_answer_to_one_that_the_runs_agree_on(tmp_path, later):
+def test_a_new_number_cannot_answer_to_one_that_the_runs_agree_on(tmp_path, later, wrong):
     off, on = ([call("POST /orders", {"id": number}, status=201), later] for number in (2, 3))
-    assert blocking(compare(tmp_path, off, on)) == ["id reference_changed"]
+    assert blocking(compare(tmp_path, off, on)) == [f"{wrong} reference_changed"]
     off, on = ([call("POST /carts", {"id": number}, status=201), later] for number in (2, 3))
     assert blocking(compare(tmp_path, off, on)) == []
 
 
-@pytest.mark.parametrize(("key", "found"), [("taskId", []), ("rateId", ["rateId value_changed"])])
-def test_an_accepted_request_creates_only_its_job(tmp_path, key, found):
-    off, on = ([call("POST /exports", {key: number}, status=202)] for number in (3, 8))
-    assert blocking(compare(tmp_path, off, on)) == found
+def test_a_number_that_nothing_uses_is_assumed_to_be_an_id_until_a_control_holds_it(tmp_path):
+    off, on = ([call("POST /exports", {"taskId": number}, status=202)] for number in (3, 8))
+    assert [one.assumed for one in compare(tmp_path, off, on).comparisons[0].noise] == [True]
+    assert blocking(compare(tmp_path, off, on, control=off)) == ["taskId value_changed"]
+
+
+def test_a_sortable_id_is_known_once_a_write_returns_it(tmp_path):
+    off, on = ([call("POST /a", {"id": one})] for one in ("9m4e2mr0ui3e8a215n4g", "9m4e2nb0ui3e8a215n6h"))
+    assert blocking(compare(tmp_path, off, on)) == []
 
 
 @pytest.mark.parametrize("path", ["/login", "/users/auth-with-password", "/sign_in_with_code", "/login-via-sso"])

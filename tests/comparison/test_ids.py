@@ -106,8 +106,13 @@ def test_an_id_keeps_its_sort(tmp_path, on):
     assert blocking(compare(tmp_path, {"id": A1}, {"id": on})) == ["id format_changed"]
 
 
-def test_a_code_that_only_looks_random_is_data(tmp_path):
-    assert blocking(compare(tmp_path, {"sku": "B07XJ8C8F5"}, {"sku": "K9G2FPHY6Q"})) == ["sku value_changed"]
+def test_a_code_that_only_looks_random_is_data_where_the_runs_agree_on_the_others(tmp_path):
+    off, on = (
+        [{"n": n, "v": v} for n, v in enumerate(("B07XJ8C8F5", "B01N4K2ZQ7", "B09H3VT6WD", last))]
+        for last in ("B08Q5M7XK2", "K9G2FPHY6Q")
+    )
+    (finding,) = compare(tmp_path, {"rows": off}, {"rows": on}).findings
+    assert (finding.field, finding.blocking, bool(finding.unsure)) == ("rows[].v", True, True)
 
 
 def test_a_short_id_is_known_by_evidence(tmp_path):

@@ -80,11 +80,11 @@ def test_an_insertion_where_another_field_changed_in_every_item(tmp_path):
 
 def test_bare_ids_are_told_apart_by_the_rest_of_the_test(tmp_path):
     def flow(seed, order):
-        found = rows("ash birch", seed)
+        found = rows("ash birch cedar elm", seed)
         return [call("GET /ids", {"ids": [found["rows"][at]["id"] for at in order]}), call("GET /trees", found)]
 
-    assert blocking(compare(tmp_path, flow(0, [0, 1]), flow(1, [0, 1]))) == []
-    assert blocking(compare(tmp_path, flow(0, [0, 1]), flow(1, [1, 0]))) == ["ids order_changed"]
+    assert blocking(compare(tmp_path, flow(0, [0, 1, 2, 3]), flow(1, [0, 1, 2, 3]))) == []
+    assert blocking(compare(tmp_path, flow(0, [0, 1, 2, 3]), flow(1, [1, 0, 2, 3]))) == ["ids order_changed"]
 
 
 def test_links_to_created_things_line_up(tmp_path):

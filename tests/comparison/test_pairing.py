@@ -124,8 +124,9 @@ def poll(states, minute="00"):
         ("wait done", []),
         ("done", []),
         ("wait wait wait failed", ["state value_changed"]),
-        ("wait wait wait wait", ["- endpoint_gone"]),
-        ("wait stuck stuck done", ["- endpoint_new"]),
+        ("wait wait wait wait", ["state value_changed"]),
+        ("wait check check done", []),
+        ("wait done wait done", ["- endpoint_new"]),
         ("boom wait wait done", ["- endpoint_new"]),
     ],
 )
@@ -185,10 +186,9 @@ def polled(job, *states, **end):
         (polled(1, "running") + polled(2, result=2), polled(1) + polled(2, "queued", result=2), []),
         (polled(1, "running") + polled(2, result=2), polled(8) + polled(9, "queued", "queued", result=2), []),
         (polled(1, "running"), polled(1, "queued", "queued", result=5), ["result value_changed"]),
-        (polled(1, "queued"), polled(1, "pending", "pending"), ["status value_changed"]),  # a stage was renamed
         (polled(1, "running"), polled(1, "running")[:1], ["result null_flip", "status value_changed"]),
-        (polled(1, "running"), polled(1, "failed"), ["status value_changed"]),
-        (polled(1, "running", "running"), polled(1, "failed"), ["status value_changed"]),
+        (polled(1, "running"), polled(1, "failed"), ["- endpoint_new"]),
+        (polled(1, "running", "running"), polled(1, "failed"), ["- endpoint_new"]),
     ],
 )
 def test_a_poll_sees_whichever_stages_it_happens_to(tmp_path, off, on, found):
@@ -202,16 +202,16 @@ def test_a_state_that_the_test_acted_on_is_no_wait(tmp_path):
     assert blocking(compare(tmp_path, off, on)) == ["status value_changed"]
 
 
-@pytest.mark.parametrize(("key", "found"), [("progress", []), ("total", ["total value_changed"])])
-def test_only_progress_may_differ_within_a_stage(tmp_path, key, found):
+@pytest.mark.parametrize(("at_the_end", "found"), [(100, []), (10, ["n value_changed"])])
+def test_only_what_moves_until_the_end_may_differ_within_a_stage(tmp_path, at_the_end, found):
     off, on = (
-        [call(body={"status": "running", key: number})] * rounds + [call(body={"status": "done"})]
+        [call(body={"status": "running", "n": number})] * rounds + [call(body={"status": "done", "n": at_the_end})]
         for number, rounds in ((10, 1), (40, 2))
     )
     assert blocking(compare(tmp_path, off, on)) == found
 
 
-@pytest.mark.parametrize("early", [{"status": "ready", "total": None}, {"error": "boom"}, {"status": "failed"}])
+@pytest.mark.parametrize("early", [{"error": "boom"}, {"status": "failed"}])
 def test_a_wrong_early_answer_is_no_wait(tmp_path, early):
     ready = call(body={"status": "ready", "total": 10})
     assert blocking(compare(tmp_path, [ready], [call(body=early), ready])) == ["- endpoint_new"]
@@ -249,3 +249,76 @@ def test_skipped_rounds_are_counted(tmp_path):
 def test_null_may_mean_not_yet(tmp_path):
     found = call(body={"n": 1})
     assert blocking(compare(tmp_path, [found], [call(body=None), found])) == []
+
+
+def test_calls_pair_through_a_slug_that_a_paired_call_returned(tmp_path):
+    def flow(slug, status):
+        return [call("POST /posts", {"slug": slug}, status=201), call(f"DELETE /posts/{slug}", status=status)]
+
+    report = compare(tmp_path, flow("tea-time-him0ml", 204), flow("tea-time", 403))
+    assert (blocking(report), paths(report)) == (
+        [":status status_changed", "slug value_changed"],
+        ["/posts", "/posts/{id}"],
+    )
+
+
+@pytest.mark.parametrize("prefix", ["/v2", "/api/v1", ""])
+def test_routes_that_moved_together_are_one_change_and_still_compared(tmp_path, prefix):
+    off, on = (
+        [call(f"GET {start}/plans", {"fee": fee}), call(f"GET {start}/regions", [])]
+        for start, fee in (("/v1", 9), (prefix, 19))
+    )
+    rows = [(row.cause, row.subjects) for row in compare(tmp_path, off, on).comparisons[0].causes]
+    assert rows == [("path moved", [f"/v1/… → {prefix}/…"]), ("value changed", ["fee"])]
+
+
+def test_one_route_has_moved_only_if_the_settings_say_so(tmp_path):
+    off, on = ([call(f"GET /{start}/plans", {"fee": fee}), call()] for start, fee in (("v1", 9), ("v2", 19)))
+    assert blocking(compare(tmp_path, off, on)) == ["- endpoint_gone", "- endpoint_new"]
+    assert "fee value_changed" in blocking(compare(tmp_path, off, on, config='moved = { "/v1" = "/v2" }'))
+
+
+def test_unpaired_calls_count_against_min_compared_until_they_are_accepted(tmp_path):
+    off = [call(body={}), call("GET /a", {}), call("GET /b", {})]
+    report = compare(tmp_path, off, off[:1], fail_on="never")
+    assert (report.verdict, "`paths = " in report.errors[0]) == ("error", True)
+    flagdiff.accept(compare(tmp_path, off, off[:1]), baseline=tmp_path / "baseline", reason="dropped")
+    assert compare(tmp_path, off, off[:1], baseline=tmp_path / "baseline").verdict == "pass"
+
+
+def test_a_post_that_is_repeated_until_its_answer_changes_is_a_poll(tmp_path):
+    def asking(rounds, end):
+        return [call("POST /kv/range", body, send={"key": "a"}) for body in [*[{"kvs": ["a"]}] * rounds, end]]
+
+    assert blocking(compare(tmp_path, asking(4, {}), asking(2, {}))) == []
+    assert blocking(compare(tmp_path, asking(1, {"kvs": ["a"]}), asking(2, {"kvs": ["a"]}))) == ["- endpoint_new"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "operation"),
+    [
+        ({"send": {"query": "query Cart { cart }"}}, "Cart"),
+        ({"send": {"jsonrpc": "2.0", "method": "eth_call"}}, "eth_call"),
+        ({"send": {}, "send_headers": {"X-Amz-Target": "Store_2012.PutItem"}}, "PutItem"),
+    ],
+)
+def test_a_finding_names_its_operation(tmp_path, sent, operation):
+    (finding,) = compare(tmp_path, *([call("POST /", {"n": n}, **sent)] for n in (1, 2))).findings
+    assert finding.operation == operation
+
+
+BROWSER = {"Sec-Fetch-Mode": "cors"}
+
+
+@pytest.mark.parametrize(
+    ("extra", "found"),
+    [
+        (call("GET /next", {}, send_headers={"Sec-Purpose": "prefetch"}), []),
+        (call("GET /find?q=te", [], send_headers=BROWSER), []),
+        (call("GET /find?q=coffee", [], send_headers=BROWSER), ["- endpoint_new"]),
+        (call("POST /pay", {}, send_headers=BROWSER), ["- endpoint_new"]),
+    ],
+)
+def test_what_a_browser_may_call_more_often(tmp_path, extra, found):
+    pay, search = (call(request, [], send_headers=BROWSER) for request in ("POST /pay", "GET /find?q=tea"))
+    assert blocking(compare(tmp_path, [pay, search], [pay, extra, search])) == found

@@ -17,9 +17,9 @@ def causes(report):
 
 
 @pytest.mark.parametrize(
-    ("lifetime", "found"), [(900, []), (900.4, []), (907, []), (930, [("expiresAt", "lifetime 15 min → 930 s")])]
+    ("lifetime", "found"), [(900, []), (900.4, []), (903, []), (930, [("expiresAt", "value changed")])]
 )
-def test_a_lifetime_is_exact(tmp_path, lifetime, found):
+def test_a_lifetime_is_kept_within_seconds(tmp_path, lifetime, found):
     off, on = ({"createdAt": at(side, 0), "expiresAt": at(side, s)} for side, s in (("off", 900), ("on", lifetime)))
     assert causes(compare(tmp_path, off, on)) == found
 
@@ -58,13 +58,13 @@ def test_a_time_that_the_test_sent_must_come_back(tmp_path, fraction, returned, 
     assert causes(compare(tmp_path, off, on)) == [("placed", "not what the test sent")] * is_found
 
 
-def test_a_broken_echo_keeps_its_id_whatever_was_made_up(tmp_path):
+def test_a_broken_echo_keeps_its_pin_whatever_was_made_up(tmp_path):
     def finding(old, new, error):
         off, on = ([call("POST /a", {"n": n + by}, send={"n": n})] for n, by in ((old, 0), (new, error)))
         return compare(tmp_path, off, on).findings[0]
 
     assert finding(355, 87, 1).cause == "not what the test sent: off by +1"
-    assert finding(355, 87, 1).id == finding(737, 123, 1).id != finding(737, 123, 5).id
+    assert finding(355, 87, 1).pins == finding(737, 123, 1).pins != finding(737, 123, 5).pins
 
 
 def test_a_shift_of_a_time_that_follows_the_clock_is_named(tmp_path):
@@ -97,8 +97,8 @@ def test_an_entitys_time_does_not_go_back(tmp_path):
 
 
 def test_an_end_stays_after_its_start(tmp_path):
-    off, on = ({"start_time": at(side, a), "end_time": at(side, b)} for side, a, b in (("off", 1, 2), ("on", 2, 1)))
-    assert causes(compare(tmp_path, off, on)) == [("end_time", "now ends before it starts")]
+    off, on = ({"start_time": at(side, a), "end_time": at(side, b)} for side, a, b in (("off", 1, 3), ("on", 3, 1)))
+    assert causes(compare(tmp_path, off, on)) == [("end_time", "out of order with a time beside it")]
 
 
 @pytest.mark.parametrize(("duration", "found"), [(250, []), (240, ["duration value_changed"])])
@@ -114,3 +114,19 @@ def test_a_sent_time_is_known_in_the_servers_spelling(tmp_path):
         for side, back in (("off", 0.25), ("on", 0.75))
     )
     assert blocking(compare(tmp_path, off, on)) == ["at value_changed"]
+
+
+@pytest.mark.parametrize(("age", "found"), [(2500, []), (900, ["event.age value_changed"])])
+def test_an_age_is_the_gap_between_the_call_and_a_time_beside_it(tmp_path, age, found):
+    off, on = (
+        {"event": {"sent": at(side, -gap), "age": shown}} for side, gap, shown in (("off", 1.5, 1500), ("on", 2.5, age))
+    )
+    assert blocking(compare(tmp_path, off, on)) == found
+
+
+def test_a_time_keeps_its_distance_from_the_call_that_first_showed_it(tmp_path):
+    def flow(side, pause):
+        made = {"until": at(side, 900)}
+        return [call("POST /holds", made), *[call("GET /ping", {})] * pause, call("GET /holds/last", made)]
+
+    assert blocking(compare(tmp_path, flow("off", 1), flow("on", 40))) == []

@@ -90,12 +90,10 @@ def test_a_cause_is_named_in_a_migrations_terms(tmp_path, off, on, cause):
     assert [finding.cause for finding in compare(tmp_path, {"v": off}, {"v": on}).findings] == [cause]
 
 
-def test_a_renamed_key_is_one_cause_across_endpoints(tmp_path):
-    off = [call(f"GET /{path}", {"unit_price": 3, "sum": 17}) for path in "ab"]
-    on = [call(f"GET /{path}", {"unitPrice": 3, "amount": 17}) for path in "ab"]
-    (cause,) = compare(tmp_path, off, on).comparisons[0].causes
-    assert (cause.cause, sorted(cause.subjects)) == ("key renamed", ["sum → amount", "unit_price → unitPrice"])
-    assert (cause.endpoints, len(cause.findings)) == (2, 8)
+@pytest.mark.parametrize(("on", "found"), [(48.86, ["precision_changed"]), (48.858370001, []), (48.85901, [])])
+def test_digits_lost_within_the_tolerance_are_shown_and_pass(tmp_path, on, found):
+    report = compare(tmp_path, {"lat": 48.85837}, {"lat": on})
+    assert ([finding.kind for finding in report.findings], report.verdict) == (found, "pass")
 
 
 def test_findings_are_ranked(tmp_path):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
 import pytest
+import requests
 import shop
 from aiohttp import web
 from recording_support import BUGS, bikeshare, changed, entries, proxying, serving, unreachable, until
@@ -200,3 +201,12 @@ def test_a_timeout_is_one_line_and_an_endless_stream_is_none(tmp_path):
 )
 def test_what_is_not_replaced_keeps_its_bytes(media, sent, expected):
     assert rewriting.body(sent, media, lambda text, key: "a b" if (text, key) == ("7", "id") else text) == expected
+
+
+def test_a_replay_keeps_a_name_that_no_file_can_have(tmp_path):
+    title = 'says "why?": a/../b'
+    with serving(shop.Shop()) as target, proxying(target, tmp_path / "off") as url:
+        requests.get(f"{url}/aisles/1", headers={"Flagdiff-Test": title})
+    replay(tmp_path / "off", shop.Shop(), tmp_path / "on")
+    (endpoint,) = flagdiff.compare(tmp_path / "off", tmp_path / "on").comparisons[0].endpoints
+    assert (endpoint.test, endpoint.verdict) == (title, "MATCH")

@@ -17,6 +17,7 @@ from flagdiff.model.exchange import Direction
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import ABSENT, Place
+from flagdiff.shapes import ids
 from flagdiff.shapes.secrets import MASKED, Mask
 
 _MOST_SAMPLES, _MOST_EXAMPLES = 5, 3
@@ -59,6 +60,9 @@ class DriftTally:
         masks, observation = Masks(observer.calls, names), observer.observation
         self.unpaired += sum(not lone.skipped for lone in observation.lone)
         for pair, calls in observer.pairs.items():
+            if any(not ids.look_drawn(*both) and not any(map(str.isdigit, both[0])) for both in pair.doubts):
+                self.unpaired += 2  # other words in the path, which only a judge could tie together
+                continue
             self.pairs += 1
             self.unread += bool(pair.uncompared)
             route = pair.route.method, shown.path(pair.route.path, names)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 from typing import Literal
 
 from flagdiff.model import fields
+from flagdiff.model.fields import Steps
 from flagdiff.model.kinds import KINDS, MOVED, RENAMED, family
 from flagdiff.model.report import Cause, Finding, where
 from flagdiff.model.values import last_key
@@ -62,13 +63,20 @@ def _grouped(findings: list[Finding]) -> dict[str, list[Finding]]:
     }
 
 
+def _steps(one: Finding) -> Steps:
+    try:
+        return fields.parse(one.field or fields.BODY)
+    except ValueError:  # a part of its name is masked
+        return tuple((one.field or "").split("."))
+
+
 def _holder(one: Finding) -> Hashable:
-    return one.test, where(one), fields.parse(one.field or fields.BODY)[:-1], one.in_error
+    return one.test, where(one), _steps(one)[:-1], one.in_error
 
 
 def _ties(one: Finding, swapped: set[Hashable]) -> Iterator[Hashable]:
     """What a finding has in common with the others of its change. The first names the change."""
-    key = last_key(fields.parse(one.field or fields.BODY)) or where(one)
+    key = last_key(_steps(one)) or where(one)
     if one.kind.startswith("field_"):
         old, _, new = one.subject.partition(" → ")
         is_respelled = one.cause == RENAMED and folded(old) == folded(new)
@@ -104,6 +112,8 @@ def _ties_of_a_value(one: Finding, key: str) -> Iterator[Hashable]:
         isinstance(one.before, str) and len(one.pins) == 1 and one.pins[0].isalnum() and one.kind != "reference_changed"
     )
     yield ("edit", one.pins[0]) if is_an_edit else (family(one.kind), where(one), one.field)
+    if one.unsure:
+        yield "unsure", key
     if one.in_error:
         yield _holder(one), *one.places
     if not is_an_edit:

@@ -14,6 +14,7 @@ from flagdiff.readers.survey import Candidate, Part, Survey, span
 
 _LOG = re.compile(r'"log"\s*:\s*\{')
 _OURS = re.compile(rb'"creator"\s*:\s*\{\s*"name"\s*:\s*"flagdiff"')
+_TEST = re.compile(r'"_test"\s*:\s*("(?:[^"\\]|\\.)*")\s*,\s*"entries"')  # as `record` and `replay` write it
 _ATTACHED = re.compile(rb'"_(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.){0,1000}")')
 _OVERLAP = 4096  # between two blocks; longer than what is searched for
 
@@ -36,7 +37,8 @@ def survey(candidate: Candidate) -> Survey | None:
         with suppress(ValueError):
             attached.append(file.sibling(text.load_json(name, str)))
     start, end = span(times)
-    part = Part(format="har", file=file, title=None, start=start, end=end, digest=digest)
+    title = text.load_json(named[1], str) if (named := _TEST.search(candidate.opening)) else None
+    part = Part(format="har", file=file, title=title, start=start, end=end, digest=digest)
     return Survey(parts=[part], attached=[body for body in attached if body and body != file])
 
 

@@ -89,6 +89,7 @@ class Entry(Struct, gc=False):
     api_mark: Any = field(name="_apiRequest", default=None)
     api_ref: Any = field(name="_apiRequestRef", default=None)
     fulfilled: bool = field(name="_wasFulfilled", default=False)
+    origin: Any = field(name="_origin", default="")
     polly_order: int | None = field(name="_order", default=None)
     frames: list[Frame] | None = field(name="_webSocketMessages", default=None)
 
@@ -189,6 +190,7 @@ def to_exchange(entry: Entry, attachments: Attachments, source: str, *, assets: 
         declared_size=int(content.size) if content.size and abs(content.size) < 1e15 else -1,
         transcoded=as_text,
         role=role,
+        origin=entry.origin if type(entry.origin) is str else "",
         socket=is_socket,
         incidental="prefetch" if is_prefetch(request_headers) else _cut_off(entry, response, status, lost),
     )

@@ -124,6 +124,23 @@ def differing_parts(x: str, y: str) -> list[tuple[str, str]]:
     return [(a, b) for a, b in zip(left, right, strict=True) if a != b] if len(left) == len(right) else []
 
 
+def look_drawn(x: str, y: str) -> bool:
+    """Whether two texts differ only in what one generator may have made, as a whole or in parts."""
+    if are_uuids(x, y) or same_generator(x, y, evidence=False):
+        return True
+    parts = differing_parts(x, y)
+    return bool(parts) and all(same_generator(a, b, evidence=not (a + b).isalpha()) for a, b in parts)
+
+
+def are_coined(x: str, y: str) -> bool:
+    """Two names that are built alike of other words, and end in a number: brawny-crab-732."""
+    left, right = _PIECES.findall(x), _PIECES.findall(y)
+    is_numbered = (
+        len(left) > 2 and left[-1].isdecimal() and len(right) > 2 and right[-1].isdecimal() and left[0].isalpha()
+    )
+    return is_numbered and _PIECES.sub("", x) == _PIECES.sub("", y) and left[:-1] != right[:-1] and " " not in x
+
+
 def may_be_drawn(x: str, y: str) -> bool:
     """Whether two words could be draws of one generator, however much they read like words."""
     return len(x) == len(y) >= 4 and (x + y).isalnum() and not (x + y).isdecimal() and 2 * _distance(x, y) > len(x)

@@ -48,7 +48,7 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         if other := look.another_shape(x, y, case, inside, used=bool(use)):
             return other
         if not (flowed and use and _are_codes(x, y, "path" in use.parts)):
-            is_an_id = case.field.name.id and not inside and y in case.flow.later
+            is_an_id = not inside and y in case.flow.later and (case.field.name.id or ids.blur(x) != x)
             return CROSSED if is_an_id and _is_crossed(x, y, case) else None
     reason = "token" if look.is_token(x, case, inside) else "id"
     parts = ids.differing_parts(x, y) if case.controls and len(x) != 36 else []
@@ -100,6 +100,8 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
         x, y = x.lstrip("0") or "0", y.lstrip("0") or "0"
     flow, name, key = case.flow, case.field.name, folded(case.field.key)
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
+    if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
+        return CROSSED
     if not (origin and flow.is_id((x, y))):
         listed = name.own_id and case.difference.row[:1] not in ("", "#") and use and "path" in use.parts
         return Evidence("id", "the id of a listed row, then requested", True) if listed and not inside else None

@@ -7,6 +7,7 @@ from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.model.values import type_name
 from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import folded
 from flagdiff.shapes.randomness import odds
 
 ANOTHER_CURSOR = Breach("format_changed", "another sort of cursor or request id", notice=True)
@@ -23,6 +24,8 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
     if ids.same_generator(x, y, evidence=False) or ids.are_blobs(x, y):
         return True
     is_random = case.field.key in case.test.profile.variation.random
+    if (origin := case.flow.origins.get((x, y))) and ids.are_coined(x, y):  # a write gives each thing a name like it
+        return is_random or any(folded(key) in origin.keys for key in case.test.profile.variation.random)
     if is_random and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
         return True
     return (hinted or is_random) and ids.same_generator(x, y, evidence=True)
@@ -76,6 +79,8 @@ def keeps_format(x: Any, y: Any) -> bool:
 def may_be_random(x: Any, y: Any) -> bool:
     """Too little to excuse a difference, and enough to doubt it."""
     parts = ids.differing_parts(x, y) if type(x) is type(y) is str else []
+    if parts and (ids.are_coined(x, y) or sorted(a for a, _ in parts) == sorted(b for _, b in parts)):
+        return True
     return bool(parts) and all(
         len(a) == len(b) > 3 and not (a + b).isalpha() and not (a + b).isdecimal() for a, b in parts
     )

@@ -152,8 +152,13 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     if look.keeps_format(one, other) and not look.keeps_format(x, y):
         return False
     ours, theirs = _WORD.findall(x), _WORD.findall(y)
-    shared = set(_WORD.findall(one)) & set(_WORD.findall(other))
-    frame = [word for word in ours if word in shared and (len(word) > 2 or " " in x)]
+    first, second = _WORD.findall(one), _WORD.findall(other)
+    if sorted(first) == sorted(second) and first != second:  # a set, spelled out in any order
+        return sorted(ours) == sorted(theirs)
+    if _loses_a_name(ours, set(theirs), set(second), case):
+        return False
+    shared = set(first) & set(second)
+    frame = [word for word in ours if word in shared and (len(word) > 2 or " " in x or len(ours) <= _FEW)]
     if 3 * len(frame) < len(ours) and " " in x:  # what two sentences share by chance
         return True
     rest = iter(theirs)
@@ -161,6 +166,17 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     free = max(len(_WORD.findall(text)) for text in (x, one, other)) - len(frame)
     least = min(len(_WORD.findall(text)) for text in (x, one, other)) > len(frame)
     return kept and (not frame or least <= len(theirs) - len(frame) <= 2 * free + (" " not in x) * 4)
+
+
+def _loses_a_name(ours: list[str], theirs: set[str], controls: set[str], case: Case) -> bool:
+    """A generated word is not free: the control has its own in that place, and so must the later run."""
+    in_control, in_later = case.test.profile.control_flow.partners, case.flow.partners
+    return any(
+        len(word) > 3
+        and not controls.isdisjoint(in_control.get(word, ()))
+        and theirs.isdisjoint(in_later.get(word, theirs))
+        for word in ours
+    )
 
 
 def _is_renamed(both: tuple[str, str], case: Case) -> bool:

@@ -77,6 +77,8 @@ def _is_blank(body: Any) -> bool:
 def _headers(one: Exchange, two: Exchange, options: Options) -> Iterator[Difference]:
     ours, theirs = (one.headers, two.headers) if options.raw else headers.of_pair(one, two, options.headers)
     has_bodies = (one.body and two.body) if one.status != two.status else (one.body or two.body or one.lost)
+    if one.role == "document" and one.status // 100 == 3 and ("set-cookie" in ours) != ("set-cookie" in theirs):
+        ours, theirs = ours | {"set-cookie": ""}, theirs | {"set-cookie": ""}  # Chromium drops a redirect's at times
     for name in sorted(ours.keys() | theirs.keys()) if ours != theirs else ():
         is_compared = options.settings.all_headers or name in options.settings.compared_headers
         if ours.get(name) != theirs.get(name) and (

@@ -57,7 +57,8 @@ def pair(before: list[Call], after: list[Call], renaming: Renaming, root: Field)
             return frozenset(item if item in shared else item[:1] for item in items)
 
         def alike(left: list[Call], right: list[Call]) -> Pairing:
-            return _series(left, right, root) if all(call.reads for call in (*left, *right)) else in_turn(left, right)
+            may_repeat = len(left) != len(right) or all(call.reads for call in (*left, *right))
+            return _series(left, right, root) if may_repeat else in_turn(left, right)
 
         _pair_by(pairing, key, lambda left, right: alike(left, right) if len(left) == len(right) else None)
         _pair_by(pairing, lambda call: key(call, _CREDENTIAL), alike)
@@ -122,7 +123,7 @@ def _pair_by(
 
 
 def _series(left: list[Call], right: list[Call], root: Field) -> Pairing:
-    """Reads that differ only in what one side has. Each that was made again and again pairs as a whole."""
+    """Calls that differ only in what one side has. Each that was made again and again pairs as a whole."""
     if len(left) == len(right) == 1:
         return in_turn(left, right)
     series: dict[Call, list[Call]] = {}

@@ -67,6 +67,8 @@ def _gather(value: Any, at: Field, found: dict[Steps, list[Any]]) -> None:
 
 def pair(left: list[Call], right: list[Call], root: Field) -> Pairing:
     """A write ends a poll: the test acted on what it saw."""
+    if not all(call.reads for call in (*left, *right)):
+        return _poll(left, right, root) if _waits(left, root) and _waits(right, root) else in_turn(left, right)
     a, b = ([list(some) for _, some in groupby(side, lambda call: call.writes_before)] for side in (left, right))
     if len(a) != len(b):
         return in_turn(left, right) if len(left) == len(right) else _by_answer(left, right, root)
@@ -74,6 +76,13 @@ def pair(left: list[Call], right: list[Call], root: Field) -> Pairing:
     for ours, theirs in zip(a, b, strict=True):
         found.add(in_turn(ours, theirs) if len(ours) == len(theirs) == 1 else _poll(ours, theirs, root))
     return found
+
+
+def _waits(calls: list[Call], root: Field) -> bool:
+    """One POST that is sent again and again, with nothing between, until its answer changes, only asks."""
+    in_a_row = len(calls) > 1 and calls[-1].writes_before - calls[0].writes_before == len(calls) - 1
+    is_answered = all(call.exchange.status in (200, 202) for call in calls)
+    return in_a_row and is_answered and Answer(calls[0], root).stage() != Answer(calls[-1], root).stage()
 
 
 def _distinct(calls: list[Call], root: Field) -> list[Answer]:
@@ -97,8 +106,8 @@ def _by_answer(left: list[Call], right: list[Call], root: Field) -> Pairing:
 def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
     a, b = _distinct(left, root), _distinct(right, root)
     stages = [len({answer.stage() for answer in side}) for side in (a, b)]
-    if len(left) == len(right) and (min(stages) == 1 or a[-1].stage() != b[-1].stage()):
-        return in_turn(left, right)  # as many reads are no poll where one side never waited, or the ends differ
+    if len(left) == len(right) and (min(stages) == 1 or (len(a) == len(left) and a[-1].stage() != b[-1].stage())):
+        return in_turn(left, right)  # as many reads are no poll where one side never waited, or all of them differ
     counts = Counter(item for answer in (a if stages[0] > 1 else b) for item in answer.fields.items())
     moving = frozenset(steps for (steps, _), count in counts.items() if count < len(a if stages[0] > 1 else b))
     ours, theirs = (

@@ -12,6 +12,8 @@ _WORDS = re.compile(r"[\w-]{6,}"), re.compile(r"[^\W_]{6,}")
 _ORIGIN = re.compile(r"\w+://[^/\s]+")
 _LONGEST = 2000
 
+ONE_THING = 7  # digits, from which a number is as telling as a text
+
 
 class Renaming:
     """Texts are renamed wherever they stand. A small number is many things, so it is kept with what it is an id of."""
@@ -26,7 +28,9 @@ class Renaming:
         """The first partner stands. `entity` is the stem of what a number is an id of."""
         if x.isdecimal() and y.isdecimal():
             self._numbers[x].setdefault(entity, y)
-        elif x not in self.forward and y not in self.backward:
+            if len(x) < ONE_THING:
+                return
+        if x not in self.forward and y not in self.backward:
             self.forward[x], self.backward[y] = y, x
         elif self.forward.get(x) != y:
             self.contested.update((x, y))

@@ -117,8 +117,11 @@ class Flow:
     def partners(self) -> dict[str, set[str]]:
         """A value that the earlier run made up or was given -> those that the later run has in its place."""
         found: dict[str, set[str]] = defaultdict(set)
-        for x, y in (*self.origins, *(both for both, use in self.uses.items() if use.made_up < inf)):
-            if len(x) > 3 or self.is_id((x, y)):
+        for x, y in self.origins:
+            if self.is_id((x, y)) if x.isdecimal() else ids.look_drawn(x, y) or self.origins[x, y].entities:
+                found[x].add(y)
+        for (x, y), use in self.uses.items():
+            if use.made_up < inf and len(x) > 3:
                 found[x].add(y)
         return dict(found)
 

@@ -16,11 +16,12 @@ def renaming(pairs: list[Pair]) -> Renaming:
     for pair in pairs:
         ranked += [(1, sent.before, sent.after) for sent in pair.sent]
         for one in pair.differences:
-            if type(one.before) is type(one.after) is str and one.before != one.after and one.kind == VALUE:
-                ranked.append((0 if name_of(last_key(one.steps)).own_id else 3 - pair.writes, one.before, one.after))
+            if type(one.before) is type(one.after) in (str, int) and one.before != one.after and one.kind == VALUE:
+                rank = 0 if name_of(last_key(one.steps)).own_id else 3 - pair.writes
+                ranked.append((rank, spelled(one.before), spelled(one.after)))
     found = Renaming()
     for _, x, y in sorted(ranked, key=lambda sighting: sighting[0]):
-        if len(x) >= 4 and abs(len(x) - len(y)) <= len(x) // 5 and not x.isdecimal():
+        if len(x) >= 4 and abs(len(x) - len(y)) <= len(x) // 5:
             found.learn(x, y)
     return found
 
@@ -48,6 +49,6 @@ def crossed(pairs: list[Pair], shared: set[str]) -> set[Difference]:
         for one in pair.differences
         if type(one.before) is type(one.after) is str
         and (not own.allows(one.before, one.after) or not shared.isdisjoint((one.before, one.after)))
-        and not times.readings(one.before)
-        and ids.same_generator(one.before, one.after, evidence=True)
+        and not times.of_value(one.before)
+        and (ids.same_generator(one.before, one.after, evidence=True) or ids.blur(one.before) != one.before)
     }

@@ -35,7 +35,10 @@ def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
             ):
                 resolution = max(left[0].resolution, right[0].resolution, _JITTER)
                 objects[pair, one.at[0]].append(time := _Time(pair, one, left[0].instant, right[0].instant, resolution))
-                if one.entity and not one.in_token and not pair.waiting:
+                drift = (
+                    time.after - pair.after.started - time.before + pair.before.started
+                )  # else it is wrong by itself
+                if one.entity and not one.in_token and not pair.waiting and abs(drift) < times.HOUR / 2:
                     histories[last_key(one.steps), one.entity].append(time)
     found = {time.difference: cause for history in histories.values() for time, cause in _history(history)}
     for beside in objects.values():

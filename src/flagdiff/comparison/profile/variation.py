@@ -116,14 +116,10 @@ class Variation:
         for (_, steps, name), movement in (*self.between.items(), *self.own.items()):
             if name == VALUE:
                 samples[last_key(steps)].update(both for both in movement.samples if type(both[0]) is str)
-        drawn = {key: sum(_look_drawn(*both) for both in some) for key, some in samples.items()}
+        drawn = {
+            key: sum(ids.look_drawn(*both) or ids.are_coined(*both) for both in some) for key, some in samples.items()
+        }
         return {key for key, count in drawn.items() if key and count >= 2 and 3 * count >= 2 * len(samples[key])}
-
-
-def _look_drawn(x: str, y: str) -> bool:
-    parts = ids.differing_parts(x, y)
-    in_parts = bool(parts) and all(ids.same_generator(a, b, evidence=not (a + b).isalpha()) for a, b in parts)
-    return in_parts or ids.same_generator(x, y, evidence=False)
 
 
 def _note(movements: dict[Where, Movement], observation: Observation | None, pairs: list[Pair]) -> None:

@@ -1,0 +1,118 @@
+"""One row for one decision, and an acceptance as wide as its evidence."""
+
+import pytest
+from support import SIDES, blocking, call, compare
+
+import flagdiff
+
+
+def rows(report):
+    return [(row.cause, sorted(row.subjects)) for row in report.comparisons[0].causes if row.blocking]
+
+
+def test_a_new_error_envelope_is_one_change(tmp_path):
+    off = [call("GET /a", {"message": "no", "code": 4}, status=404), call("GET /b", {"message": "who?"}, status=401)]
+    on = [call("GET /a", {"errors": ["gone"]}, status=404), call("GET /b", {"errors": ["login"]}, status=401)]
+    assert rows(compare(tmp_path, off, on)) == [("errors have a new envelope", ["code", "errors", "message"])]
+
+
+def test_one_edit_in_many_places_is_one_change(tmp_path):
+    off, on = ([call("GET /a", {"version": v}), call("GET /b", {"agent": f"shop {v}"})] for v in ("1.4.2", "1.5.2"))
+    assert rows(compare(tmp_path, off, on)) == [("value changed", ["agent", "version"])]
+
+
+def test_different_changes_never_share_a_finding(tmp_path):
+    off, on = ([call(f"POST /a?n={n}", status=one) for n, one in enumerate(some)] for some in ((400, 500), (422, 400)))
+    assert sorted(finding.cause for finding in compare(tmp_path, off, on).findings) == ["400 → 422", "500 → 400"]
+
+
+def test_keys_in_another_spelling_are_one_change_and_another_name_is_its_own(tmp_path):
+    off = [call(f"GET /{path}", {"unit_price": 3, "tax_rate": 1, "sum": 17}) for path in "ab"]
+    on = [call(f"GET /{path}", {"unitPrice": 3, "taxRate": 1, "amount": 17}) for path in "ab"]
+    assert sorted(rows(compare(tmp_path, off, on))) == [
+        ("key renamed", ["sum → amount"]),
+        ("key renamed", ["tax_rate → taxRate", "unit_price → unitPrice"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "config"),
+    [
+        ({"unit_price": 5, "n": 1}, {"unitPrice": 6, "n": 1}, ""),
+        ({"unit_price": 5, "n": 1}, {"data": {"unit_price": 6, "n": 1}}, ""),
+        ({"unit_price": 5, "n": 1}, {"cost": 6, "n": 1}, '[[rule]]\nfield = "unit_price"\nrenamed = "cost"'),
+    ],
+)
+def test_the_comparison_goes_on_through_a_translation(tmp_path, off, on, config):
+    assert "unit_price value_changed" in blocking(compare(tmp_path, off, on, config=config))
+
+
+@pytest.mark.parametrize(("on", "found"), [("tea-time", []), ("coffee-time", ["slug value_changed"])])
+def test_a_rule_strips_a_part_and_leaves_the_rest_checked(tmp_path, on, found):
+    config = "[[rule]]\nfield = 'slug'\nstrip = '-v\\d+$'"
+    assert blocking(compare(tmp_path, {"slug": "tea-time-v12"}, {"slug": on}, config=config)) == found
+
+
+def test_what_callers_lose_comes_first(tmp_path):
+    off = [call("POST /a", {"tags": ["a", "b"], "n": 1, "note": "x"})]
+    on = [call("POST /a", {"tags": ["b", "a"], "n": 2, "extra": 7}, status=201)]
+    found = [(row.risk, row.subjects[0]) for row in compare(tmp_path, off, on).comparisons[0].causes]
+    assert found == [
+        ("loses", "note"),
+        ("differs", "n"),
+        ("differs", ":status"),
+        ("gains", "extra"),
+        ("unsure", "tags"),
+    ]
+
+
+def users(*admins, bio=""):
+    return [{"name": name, "admin": name in admins, "bio": bio} for name in ("ann", "bob", "cyd")]
+
+
+def token(lifetime):
+    return {"n": 1, "session": {"until": SIDES["on"][0].timestamp() + lifetime, "kind": f"kind {lifetime}"}}
+
+
+@pytest.mark.parametrize(
+    ("accepted", "later", "verdict"),
+    [
+        # A change that held wherever it could covers new data and new routes.
+        (
+            ([call("GET /a", users()), call("GET /b", users())], [call(f"GET /{p}", users(bio=None)) for p in "ab"]),
+            ([call("GET /c", [{"name": "dee", "bio": ""}])], [call("GET /c", [{"name": "dee", "bio": None}])]),
+            "pass",
+        ),
+        ((users(), users("bob")), (users(), users("bob")), "pass"),
+        ((users(), users("bob")), (users(), users("ann")), "fail"),
+        (({"price": 4.5}, {"price": "4.50"}), ({"price": 7}, {"price": "7.00"}), "pass"),
+        (({"price": 4.5}, {"price": "4.50"}), ({"price": 7}, {"price": "70.00"}), "fail"),
+        (({"state": "new"}, {"state": "open"}), ({"state": "new"}, {"state": "failed"}), "fail"),
+        # What has no counterpart keeps its shape, and its distance from the clock.
+        (({"n": 1}, token(300)), ({"n": 1}, token(303)), "pass"),
+        (({"n": 1}, token(300)), ({"n": 1}, token(45)), "fail"),
+        (({"n": 1}, token(300)), ({"n": 1}, {"n": 1, "session": {}}), "fail"),
+        (([call(status=500)], {"n": 1}), ([call(status=500)], {"n": 2}), "pass"),
+        (([call(status=500)], {"n": 1}), ([call(status=500)], {"n": None}), "fail"),
+        (([call()], [call(), call("GET /new", {"n": 1})]), ([call()], [call(), call("GET /new", status=500)]), "fail"),
+    ],
+)
+def test_an_acceptance_is_as_wide_as_its_evidence(tmp_path, accepted, later, verdict):
+    flagdiff.accept(compare(tmp_path, *accepted), baseline=tmp_path / "baseline", reason="r")
+    assert compare(tmp_path, *later, baseline=tmp_path / "baseline").verdict == verdict
+
+
+def test_each_route_has_its_standing(tmp_path):
+    off, on = ([call(f"GET /{path}", {path: 1 + n * (path != "a")}) for path in "abcd"] for n in (0, 1))
+    report = compare(tmp_path, off, on)
+    ids = {row.subjects[0]: row.id for row in report.comparisons[0].causes}
+    flagdiff.accept(report, [ids["b"]], baseline=tmp_path / "baseline", reason="r")
+    flagdiff.accept(report, [ids["c"]], baseline=tmp_path / "baseline", reason="r", as_="bug")
+    report = compare(tmp_path, off, on, baseline=tmp_path / "baseline")
+    assert [one.standing for one in report.comparisons[0].progress] == ["new changes", "open bugs", "as agreed", "same"]
+    assert "1 new change, 1 open bug, 1 intended; 2 of 4 routes the same or as agreed" in flagdiff.format_report(report)
+
+
+def test_bodies_beside_another_status_are_not_counted_as_compared(tmp_path):
+    comparison = compare(tmp_path, [call(body={"n": 1})], [call(body={"n": 1}, status=500)]).comparisons[0]
+    assert (comparison.compared, sum(comparison.left_out.values())) == (0, 2)
