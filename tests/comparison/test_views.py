@@ -39,3 +39,15 @@ def test_a_long_list_is_folded_around_its_finding(tmp_path):
     report = compare(tmp_path, {"v": off}, {"v": on})
     assert [row[:2] for row in marked(report) if row[2] == "changed"] == [('"n": 2500', '"n": 2501')]
     assert len(view(report)) < 40
+
+
+def test_every_finding_keeps_its_line_however_many_come_first(tmp_path):
+    off, on = ({f"field{n}": {"n": n + step, "same": [1] * 9} for n in range(600)} for step in (0, 1))
+    assert sum(row[2] == "changed" for row in view(compare(tmp_path, off, on))) == 600
+
+
+def test_a_long_text_keeps_each_stretch_that_differs(tmp_path):
+    off, on = (" ".join(word if n in (5, 500, 4000) else f"w{n}" for n in range(5000)) for word in ("old", "new"))
+    ((before, after, *_),) = marked(compare(tmp_path, {"text": off}, {"text": on}))
+    assert (before.count(" old "), after.count(" new ")) == (3, 3)
+    assert len(after) < 400

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from page_support import QUIET, Server
+from page_support import QUIET, Server, eventful
 from playwright.sync_api import expect, sync_playwright
 from support import EXAMPLE
 
@@ -46,6 +46,11 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert problems == []
+
+
+@pytest.fixture(scope="session")
+def busy(tmp_path_factory):
+    return eventful(tmp_path_factory.mktemp("eventful"))
 
 
 @pytest.fixture

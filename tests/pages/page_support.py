@@ -2,7 +2,8 @@
 
 import http.client
 import json
-from urllib.parse import urlsplit
+from functools import cache
+from urllib.parse import parse_qsl, urlsplit
 
 from msgspec.structs import replace
 from support import EXAMPLE, LOST, call, compare
@@ -11,7 +12,8 @@ import flagdiff
 from flagdiff.gate.verdict import decide
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
-TABS = ("Findings", "Endpoints", "Latency", "Security", "Noise", "Coverage")
+PHONE = {"viewport": {"width": 360, "height": 700}}
+TABS = ("Changes", "Routes", "Endpoints", "Latency", "Security", "Noise", "Coverage")
 
 
 class Server:
@@ -35,12 +37,13 @@ class Server:
             connection.close()
 
 
+@cache
 def example():
     return flagdiff.compare(EXAMPLE / "off", EXAMPLE / "on")
 
 
 def eventful(folder):
-    """Has something for every part of the page: new, known, fixed, slower, security, errors, rules and gaps."""
+    """Something for every part of the page: new, intended, a bug, fixed, slower, security, errors, rules and gaps."""
 
     def calls(later, fee=2):
         return [
@@ -50,6 +53,7 @@ def eventful(folder):
                 headers={"X-Request-Id": f"req-{later:d}"},
             ),
             call("GET /user", {"name": "Ada", **({} if later else {"nick": "ada"})}),
+            call("GET /tax", {"rate": 7 if later else 9}),
             call("GET /fees", {"fee": fee}),
             call("GET /search", {"hits": 3}, ms=900 if later else 40),
             call("GET /stock", {"error": "down"} if later else {"left": 4}, status=503 if later else 200),
@@ -65,8 +69,9 @@ def eventful(folder):
     )
     baseline = folder / "baseline.json"
     earlier = compare(folder, calls(False), calls(True, fee=3), config=config)
-    ids = [finding.id for finding in earlier.findings if finding.field in ("nick", "fee")]
-    flagdiff.accept(earlier, ids, baseline=baseline, reason="agreed with billing")
+    ids = {change.subjects[0]: change.id for change in earlier.comparisons[0].causes}
+    flagdiff.accept(earlier, [ids["nick"], ids["fee"]], baseline=baseline, reason="agreed with billing")
+    flagdiff.accept(earlier, [ids["rate"]], baseline=baseline, reason="ticket 41", as_="bug")
     return compare(folder, calls(False), calls(True), config=config, baseline=baseline)
 
 
@@ -95,8 +100,24 @@ def large(endpoints):
     return decide(replace(report, comparisons=[comparison]))
 
 
-def causes(page):
-    return page.get_by_role("listbox", name="Causes").get_by_role("option")
+def changes(page):
+    return page.get_by_role("listbox", name="Changes").get_by_role("option")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def address(page):
+    """The keys of its fragment."""
+    return dict(parse_qsl(page.evaluate("location.hash")[1:]))
+
+
+def overflow(page):
+    """How far the page, or a table in it, reaches past the screen."""
+    return page.evaluate(
+        "Math.max(...[...document.querySelectorAll('html, .table')].map(one => one.scrollWidth - one.clientWidth))"
+    )
 
 
 def tab(page, name):

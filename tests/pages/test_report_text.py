@@ -5,7 +5,7 @@ import re
 
 import pytest
 from msgspec.structs import replace
-from page_support import TABS, causes, example, tab
+from page_support import TABS, changes, example, tab
 from playwright.sync_api import expect
 from support import EXAMPLE, call, compare, run, write_har
 
@@ -44,13 +44,13 @@ def test_a_lone_surrogate_in_the_report_itself(show):
 @pytest.mark.parametrize(("before", "after"), [(2**53, 2**53 + 1), (10**30, 10**30 + 1), (6.0, 7.0)])
 def test_large_integers_and_whole_floats_are_exact(show, tmp_path, before, after):
     page = show(compare(tmp_path, {"n": before}, {"n": after}))
-    expect(causes(page)).to_contain_text([f"{before} → {after}"])
+    expect(changes(page)).to_contain_text([f"{before} → {after}"])
     expect(page.locator(".examples .value.after")).to_have_text([str(after)])
 
 
 def test_null_is_not_absent(show, tmp_path):
     page = show(compare(tmp_path, {"gone": None, "kept": 1}, {"kept": None}))
-    expect(causes(page)).to_contain_text(["1 → null", "null → absent"])
+    expect(changes(page)).to_contain_text(["1 → null", "null → absent"])
 
 
 def test_the_policy_allows_only_the_page_itself():

@@ -1,6 +1,7 @@
 """What commands print: results to standard output, and all else to standard error."""
 
 import os
+import shlex
 import sys
 import time
 from pathlib import Path
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from flagdiff.render.formats import Format
 
 _MOST_WARNINGS = 20
+_UNWRITTEN = "flagdiff-report"  # the folder that the advice names, where `--out` named none
 
 
 def complain(level: str, message: str) -> None:
@@ -71,17 +73,29 @@ def publish(
     report: "Report", form: "Format", out: Path | None, baseline: Path | None, stored: Path | None = None
 ) -> None:
     """`stored` is where the report already is. The baseline need not exist yet."""
-    from flagdiff.render import formats
+    from msgspec.structs import replace
+
+    from flagdiff.render import formats, wording
     from flagdiff.storage.baselines import DEFAULT, is_report
 
-    baseline_path = str(baseline if baseline and not (baseline.exists() and is_report(baseline)) else DEFAULT)
-    text = formats.format_report(
-        report,
-        form,
-        report_path=str(out / "report.json") if out else str(stored) if stored else None,
-        baseline_path=baseline_path,
-        colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"),
-    )
+    baseline_path = str(baseline or DEFAULT)
+    if baseline and baseline.exists() and is_report(baseline):
+        baseline_path = str(DEFAULT)
+        advice = (
+            f"the baseline {baseline} is a report, and nothing can be accepted into it. The accept command writes "
+            f"{DEFAULT}: accept that report too, and then compare with --baseline {DEFAULT}"
+        )
+        report = replace(report, warnings=[*report.warnings, *[advice] * bool(wording.first_to_accept(report))])
+    report_path = str(out / "report.json") if out else str(stored) if stored else None
+    if form == "html" and not report_path:
+        from flagdiff.render import html
+
+        again = shlex.join(["flagdiff", *sys.argv[1:], "--out", _UNWRITTEN]) + " >/dev/null"
+        first = again if sys.argv[1:2] in (["compare"], ["merge"]) else f": first run it again with --out {_UNWRITTEN}"
+        text = html.render(report, report_path=f"{_UNWRITTEN}/report.json", baseline_path=baseline_path, first=first)
+    else:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        text = formats.format_report(report, form, report_path=report_path, baseline_path=baseline_path, colour=colour)
     if out:
         formats.write_report_files(report, out, baseline_path)
     try:

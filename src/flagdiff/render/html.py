@@ -18,20 +18,23 @@ _PAGE = files("flagdiff.render") / "page"
 
 # The scripts are joined into one scope, in this order; each uses only those before it.
 _SCRIPTS = (
-    *("dom", "place", "controls", "lists", "labels", "split", "diff", "actions", "detail"),
-    *("findings", "endpoints", "plot", "traffic", "security", "noise", "coverage", "report"),
+    *("dom", "place", "controls", "lists", "labels", "filters", "split", "marks", "outline", "diff", "document"),
+    *("actions", "detail", "changes", "routes", "endpoints"),
+    *("plot", "traffic", "security", "noise", "coverage", "report"),
 )
-_STYLES = ("base", "controls", "lists", "report", "findings", "diff", "plot")
+_STYLES = ("base", "controls", "lists", "report", "changes", "diff", "plot")
 
 
-def render(report: Report, *, report_path: str = "report.json", baseline_path: str = baseline.FILE_NAME) -> str:
-    """Where a host allows no script, the page shows the terminal's digest."""
+def render(
+    report: Report, *, report_path: str = "report.json", baseline_path: str = baseline.FILE_NAME, first: str = ""
+) -> str:
+    """Where a host allows no script, the page shows the terminal's digest. `first` is as in `page_data.of`."""
     problems = [f"{printable(message)}\n" for message in (*report.errors, *report.warnings)]
-    digest = terminal.render(report, report_path=report_path, baseline_path=baseline_path)
+    digest = terminal.render(report, report_path=None if first else report_path, baseline_path=baseline_path)
     return page(
         f"flagdiff {wording.headline(report)}",
         [_PAGE / "start.js"],
-        data=page_data.of(report, report_path, baseline_path),
+        data=page_data.of(report, report_path, baseline_path, first),
         without_scripts="".join([*problems, digest]),
     )
 

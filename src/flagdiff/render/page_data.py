@@ -1,27 +1,36 @@
 """A report as the page's scripts take it. Recorded values are already text, since JavaScript would round numbers."""
 
 import json
+import re
 import shlex
 from typing import Any
 
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
+from flagdiff.gate import progress
+from flagdiff.model import fields
+from flagdiff.model.fields import Step
 from flagdiff.model.kinds import KINDS, REASONS
-from flagdiff.model.report import CallInfo, Comparison, Example, Finding, Report, Stats
+from flagdiff.model.report import CallInfo, Comparison, Example, Finding, Report, Stats, where
 from flagdiff.render import wording
-from flagdiff.render.wording import count
 
 Data = dict[str, Any]
+
+_STEPS: dict[object, object] = {Step.ITEM: None, Step.ID: True}  # a list's item, and any key
+_CURL_REMARK = re.compile(r"  # ([\w ]+)$")
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def of(report: Report, report_path: str, baseline_path: str) -> Data:
+def of(report: Report, report_path: str, baseline_path: str, first: str = "") -> Data:
+    """`first` is a command that writes the report's file, where that is still to be done."""
     start, _, end = wording.accept_command(["\0"], report_path, baseline_path).partition(shlex.quote("\0"))
+    start, target = f"{first}; " * bool(first) + start, f" --baseline {shlex.quote(baseline_path)}"
     return {
         "verdict": report.verdict,
-        "headline": _headline(report),
+        "headline": wording.headline(report),
+        "readiness": None if report.verdict == "error" else wording.readiness(report),
         "errors": report.errors,
         "warnings": report.warnings,
         "gate": asdict(report.gate),
@@ -30,35 +39,18 @@ def of(report: Report, report_path: str, baseline_path: str) -> Data:
         "comparisons": [_comparison(comparison) for comparison in report.comparisons],
         "kinds": {name: kind.phrase for name, kind in KINDS.items()},
         "reasons": REASONS,
-        "accept": [start, end],  # the ids go between them
-        "prune": shlex.join(["flagdiff", "accept", report_path, "--baseline", baseline_path, "--prune"]),
+        "risks": wording.RISKS,
+        "commands": {  # the ids go between the two parts
+            "intended": [start, end],
+            "bug": [start, f'{target} --as bug --reason "what is wrong"'],
+            "prune": [start, f"{target} --prune"],
+        },
     }
 
 
 def as_text(value: Any) -> str:
     """As JSON. Numbers are most of the values, and `repr` is many times quicker."""
     return repr(value) if type(value) in (int, float) else _encode(value)
-
-
-def _headline(report: Report) -> str:
-    new = sum(comparison.summary.new for comparison in report.comparisons)
-    known = sum(comparison.summary.known for comparison in report.comparisons)
-    causes = {
-        (cause.cause, *cause.subjects)
-        for comparison in report.comparisons
-        for cause in comparison.causes
-        if cause.blocking and cause.state == "new"
-    }
-    if not new and report.verdict == "error":
-        return "These recordings cannot decide the gate"
-    if not new and report.verdict == "fail":
-        return f"{count(known, 'known mismatch', 'known mismatches')}, and fail-on is any"
-    if not new:
-        return f"No new mismatch; {known:,} known" if known else "No mismatch"
-    text = count(new, "new mismatch", "new mismatches")
-    if len(causes) < new:
-        text += f" from {count(len(causes), 'cause')}"
-    return f"{text}, but fail-on is never" if report.verdict == "pass" else text
 
 
 def _comparison(comparison: Comparison) -> Data:
@@ -69,12 +61,16 @@ def _comparison(comparison: Comparison) -> Data:
         "before": comparison.before,
         "after": comparison.after,
         "summary": asdict(comparison.summary),
-        "causes": [{**asdict(line.cause), "sides": _sides(line)} for line in wording.lines(comparison)],
+        "causes": [_change(line) for line in wording.lines(comparison)],
         "findings": findings,
         "resolved": resolved,
-        "calls": [asdict(call) for call in calls],
+        "calls": [_call(call) for call in calls],
         "fixed": [asdict(entry) for entry in comparison.fixed],
-        "endpoints": [_without_blanks(asdict(endpoint)) for endpoint in comparison.endpoints],
+        "stale": [asdict(entry) for entry in comparison.stale],
+        "progress": [asdict(one) for one in comparison.progress or progress.of(comparison)],
+        "never_called": comparison.never_called,
+        "coverage": wording.coverage(comparison),
+        "endpoints": [_without_blanks({**asdict(one), "route": where(one)}) for one in comparison.endpoints],
         "noise": [asdict(noise) for noise in comparison.noise],
         "rules": [asdict(use) for use in comparison.rules],
         "left_out": list(comparison.left_out.items()),
@@ -98,8 +94,20 @@ def _comparison(comparison: Comparison) -> Data:
     }
 
 
-def _sides(line: wording.Line) -> list[str | None]:
-    return [None if side == wording.NOTHING else side for side in (line.before, line.after)]
+def _change(line: wording.Line) -> Data:
+    sides = [None if side == wording.NOTHING else side for side in (line.before, line.after)]
+    says_nothing = line.cause.cause == f"{line.before} → {line.after}" or _names_only(line.findings[0])
+    return {**asdict(line.cause), "sides": [None, None] if says_nothing else sides, "asked": wording.asked(line)}
+
+
+def _names_only(finding: Finding) -> bool:
+    """Whether its values are just the name of the cookie that lost a protection."""
+    return finding.kind == "security" and finding.before == finding.after
+
+
+def _call(call: CallInfo) -> Data:
+    remark = _CURL_REMARK.search(call.curl)
+    return {**asdict(call), "lacks": remark and remark[1]}
 
 
 def _finding(finding: Finding, calls: dict[CallInfo, int]) -> Data:
@@ -110,9 +118,12 @@ def _finding(finding: Finding, calls: dict[CallInfo, int]) -> Data:
             "test": finding.test,
             "method": finding.method,
             "path": finding.path,
+            "operation": finding.operation,
+            "route": where(finding),
             "host": finding.host,
             "direction": finding.direction,
             "field": finding.field,
+            "steps": finding.field and finding.view and _steps(finding.field),
             "kind": finding.kind,
             "cause": finding.cause,
             "count": finding.count,
@@ -122,10 +133,20 @@ def _finding(finding: Finding, calls: dict[CallInfo, int]) -> Data:
             "calls": [None if call is None else calls.setdefault(call, len(calls)) for call in both],
             "rule": finding.rule,
             "score": finding.score,
+            "unsure": finding.unsure,
+            "asked": finding.asked,
+            "in_token": finding.in_token or None,
             "view": finding.view,
             "accepted": finding.accepted and to_builtins(finding.accepted),
         }
     )
+
+
+def _steps(field: str) -> list[object] | None:
+    try:
+        return [_STEPS.get(step, step.value if isinstance(step, Step) else step) for step in fields.parse(field)]
+    except ValueError:  # a part of its name is masked
+        return None
 
 
 def _examples(finding: Finding) -> list[tuple[str, str | None, str | None]]:
@@ -133,6 +154,9 @@ def _examples(finding: Finding) -> list[tuple[str, str | None, str | None]]:
     kind = finding.kind
     if kind == "slower":
         return [("median", *wording.sides(finding))]
+
+    if _names_only(finding):
+        return []
 
     def side(value: Any, absent: bool) -> str | None:
         return None if absent or (value is None and kind not in wording.NULL_IS_A_VALUE) else as_text(value)
@@ -148,6 +172,7 @@ def _stats(stats: Stats) -> Data:
     return {
         "calls": stats.calls,
         "errors": stats.errors,
+        "refused": sum(calls for status, calls in stats.statuses.items() if status.startswith("4")),
         "samples": stats.samples,
         "percentiles": [stats.p50, stats.p95, stats.p99],
         "statuses": stats.statuses,

@@ -8,32 +8,62 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from flagdiff import text
+from flagdiff.bodies import headers
 from flagdiff.errors import FlagdiffError
+from flagdiff.model import fields
 from flagdiff.model.drift import Recommendation
+from flagdiff.model.exchange import Exchange
 from flagdiff.model.settings import Settings
+from flagdiff.shapes.secrets import MASKED
 from flagdiff.storage import settings
+from flagdiff.storage.baselines import locked
 from flagdiff.storage.files import as_text, read_bytes, write_atomically
 from flagdiff.storage.reports import to_json
+
+_FIRST_RULE = re.compile(r"""^(?:[ \t]*#(?!:).*\n)*[ \t]*\[\[\s*["']?rule["']?\s*\]\]""", re.MULTILINE)
 
 
 def is_dead(one: Recommendation, chosen: Settings) -> bool:
     """Whether its rule would be for a header that no comparison looks at."""
     name = one.field.removeprefix(":header.")
-    return one.part == "response" and name != one.field and name not in chosen.compared_headers
+    if one.part != "response" or name == one.field or name in chosen.compared_headers:
+        return False
+    sample = Exchange("GET", "", {}, b"", 200, {name: "<a>; b"}, b"", 0, None, "")
+    return not (chosen.all_headers and headers.of(sample)) or name in headers.VALIDATORS
+
+
+def is_held_exact(one: Recommendation, chosen: Settings) -> bool:
+    """Whether one of the user's own rules says that the field is never noise, on a route where it drifts."""
+    routes = [endpoint.partition(" ") for endpoint in one.endpoints if one.part == "response"]
+    steps = fields.parse(one.field) if routes and MASKED not in one.field else None
+    return steps is not None and any(
+        any(replace(rule, test=None, host=None).covers("", method, "", path) for method, _, path in routes)
+        and any(fields.matches(fields.parse(rule.field or "**"), steps[:end]) for end in range(len(steps) + 1))
+        for rule in chosen.rule
+        if rule.exact
+    )
 
 
 def add_rules(path: Path, rules: Iterable[str]) -> int:
-    """Appends the TOML rules that the file lacks, so its comments and layout stay. Returns how many."""
-    content = _settings(path)
-    new = _lacking(content, rules)
-    if new or not content:
-        newline = "\r\n" if "\r\n" in content else "\n"
-        content = newline.join(
-            [content.rstrip("\r\n") + newline] * bool(content) + [rule.replace("\n", newline) for rule in new]
-        )
-        settings.parse(content.encode(), f"{path}, with the new rules", path.parent)
-        write_atomically(path, content)
+    """Adds the TOML rules that the file lacks, so its comments and layout stay. Returns how many.
+
+    The later rule wins, so where the file has an `exact` rule, they go before its own.
+    """
+    with locked(path):
+        content = _settings(path)
+        new = _lacking(content, rules)
+        if new or not content:
+            newline = "\r\n" if "\r\n" in content else "\n"
+            own = settings.parse(content.encode(), str(path), path.parent).rule
+            first = _FIRST_RULE.search(content) if any(rule.exact for rule in own) else None
+            head, tail = (content[: first.start()], content[first.start() :]) if first else (content, "")
+            parts = [head and head.rstrip("\r\n") + newline, *(rule.replace("\n", newline) for rule in new), tail]
+            content = newline.join(filter(None, parts))
+            settings.parse(content.encode(), f"{path}, with the new rules", path.parent)
+            write_atomically(path, content)
     return len(new)
 
 
@@ -59,6 +89,11 @@ def lacking_transforms(path: Path, transforms: Iterable[dict[str, Any]]) -> list
     return [transform for transform in transforms if not _among(transform, chains)]
 
 
+def check_blueprint(path: Path) -> None:
+    if path.exists():
+        _blueprint(path)
+
+
 def _settings(path: Path) -> str:
     """The text of a sound settings file; of a missing one, none."""
     data = read_bytes(path) if path.exists() else b""
@@ -82,7 +117,8 @@ def _bare(rule: dict[str, Any]) -> dict[str, Any]:
 def _blueprint(path: Path) -> dict[str, Any]:
     try:
         blueprint: dict[str, Any] = text.load_json(as_text(read_bytes(path), path), dict)
-        if all(isinstance(chain, dict) for chain in blueprint["tokenizeConfig"].get("responder", [])):
+        chains = blueprint["tokenizeConfig"].get("responder", [])
+        if isinstance(chains, list) and all(isinstance(chain, dict) for chain in chains):
             return blueprint
     except ValueError as error:
         raise FlagdiffError(f"{path}: {text.explain(error)}") from None

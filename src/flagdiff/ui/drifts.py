@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from flagdiff.errors import FlagdiffError
 from flagdiff.model import rule_text
@@ -18,10 +19,16 @@ from flagdiff.storage import suggestions
 
 _KEPT = 10
 _REQUEST_PARTS = {"http.req.url.path": "path segment", "http.req.url.query": "query", "http.req.headers": "header"}
+_EXACT = "A rule of your own holds this field exact. To let it move, edit that rule in the settings."
+_UNCONTROLLED = (
+    "Between two backends a bug drifts too, so no rule is offered. "
+    "Capture the earlier backend again, mark that run as Control, and show the drift of those two."
+)
 
 
 class Runs(Struct, frozen=True, forbid_unknown_fields=True):
     runs: list[str]
+    control: list[str] = []
     sensitivity: Sensitivity = "normal"
 
 
@@ -37,8 +44,14 @@ class Listings:
         self._kept: dict[int, tuple[str, list[Recommendation]]] = {}
 
     def make(self, project: Project, asked: Runs) -> dict[str, Any]:
-        drift = project.drift(asked.runs, sensitivity=asked.sensitivity, jobs=workers.all_cores())
-        found = drift.recommendations
+        """With a control, it is between that and the earlier run. Only there is a rule sure to hide no bug."""
+        runs = [*asked.runs[:1], *asked.control] if asked.control else asked.runs
+        drift = project.drift(runs, sensitivity=asked.sensitivity, jobs=workers.all_cores())
+        settings = project.settings()
+        obstacles = [_obstacle(one, settings, bool(asked.control)) for one in drift.recommendations]
+        found = [
+            replace(one, rule=None) if why else one for one, why in zip(drift.recommendations, obstacles, strict=True)
+        ]
         listing = max(self._kept, default=0) + 1
         self._kept[listing] = project.name, found
         self._kept.pop(listing - _KEPT, None)
@@ -46,15 +59,15 @@ class Listings:
             *suggestions.lacking_rules(project.settings_path, (one.rule for one in found if one.rule)),
             *suggestions.lacking_transforms(_blueprint(project), (one.transform for one in found if one.transform)),
         ]
-        settings = project.settings()
         return {
             "listing": listing,
             "runs": [run.label for run in drift.runs],
+            "controlled": bool(asked.control),
             "pairs": drift.pairs,
             "unpaired": drift.unpaired,
             "warnings": drift.warnings,
             "files": {"response": str(project.settings_path), "request": str(_blueprint(project))},
-            "fields": [_shown(one, settings, lacking) for one in found],
+            "fields": [_shown(one, why, lacking) for one, why in zip(found, obstacles, strict=True)],
         }
 
     def accept(self, project: Project, listing: int, asked: Acceptance) -> dict[str, Any]:
@@ -64,7 +77,11 @@ class Listings:
         one = found[asked.index]
         if one.rule:
             reason = "".join(f"{line}\n" for line in rule_text.entries(Rule(reason=asked.reason.strip())))
-            return {"written": suggestions.add_rules(project.settings_path, [one.rule + reason])}
+            if suggestions.is_held_exact(one, project.settings()):
+                raise FlagdiffError(_EXACT)
+            if not suggestions.add_rules(project.settings_path, [one.rule + reason]):
+                raise FlagdiffError("this rule was added in the meantime, and keeps its reason; reload the page")
+            return {"written": 1}
         if one.transform:
             return {"written": suggestions.add_transforms(_blueprint(project), [one.transform])}
         raise FlagdiffError(f"{one.location}: there is no rule or transform for it")
@@ -74,9 +91,21 @@ def _blueprint(project: Project) -> Path:
     return project.folder / layout.BLUEPRINT
 
 
-def _shown(one: Recommendation, settings: Settings, lacking: list[object]) -> dict[str, Any]:
-    suggestion = None if suggestions.is_dead(one, settings) else one.rule or one.transform
+def _obstacle(one: Recommendation, settings: Settings, is_controlled: bool) -> str:
+    """Why nothing is offered for it."""
+    if one.part == "request":
+        return "" if one.transform else "A blueprint has no transform for this part of a request."
+    if suggestions.is_dead(one, settings):
+        return "A comparison does not look at this header's value, so it needs no rule."
+    if suggestions.is_held_exact(one, settings):
+        return _EXACT
+    return "" if is_controlled else _UNCONTROLLED
+
+
+def _shown(one: Recommendation, obstacle: str, lacking: list[object]) -> dict[str, Any]:
+    suggestion = one.rule or one.transform
     return {
+        "obstacle": obstacle,
         "location": one.location,
         "part": one.part,
         "field": one.field,

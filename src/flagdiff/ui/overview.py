@@ -1,16 +1,45 @@
 """What the page shows of the projects before anything is compared."""
 
+import shlex
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from flagdiff.errors import FlagdiffError
+from flagdiff.model.report import Cause
+from flagdiff.projects.history import Entry
 from flagdiff.projects.home import Projects
 from flagdiff.projects.project import Project
+from flagdiff.storage import files
+
+
+class _Changes(Struct):
+    causes: list[Cause] = []
+
+
+class _Outline(Struct):
+    """The little of a report that a list needs; the rest is not decoded."""
+
+    gate: dict[str, Any] = {}
+    comparisons: list[_Changes] = []
 
 
 def of_all(projects: Projects) -> dict[str, Any]:
-    return {"folder": str(projects.folder), "projects": [_in_short(projects, name) for name in projects.names()]}
+    return {
+        "folder": str(projects.folder),
+        "option": option(projects.folder),
+        "projects": [_in_short(projects, name) for name in projects.names()],
+    }
+
+
+def option(folder: Path) -> str:
+    """What makes a command act on these projects, wherever it is typed."""
+    return shlex.join(["--projects", str(folder.absolute())])
 
 
 def of_one(project: Project) -> dict[str, Any]:
@@ -26,14 +55,30 @@ def of_one(project: Project) -> dict[str, Any]:
             for run in sorted(runs, key=lambda run: run.head.position)
         ],
         "problems": problems,
-        "history": [asdict(entry) for entry in project.history()],
+        "history": [_past(project, entry) for entry in project.history()],
+        "option": option(project.folder.parent),
     }
+
+
+def _past(project: Project, entry: Entry) -> dict[str, Any]:
+    """With the terms of its verdict, and its blocking changes, each once."""
+    outline = _Outline()
+    with suppress(FlagdiffError, msgspec.DecodeError):  # opening the comparison says what is wrong
+        outline = msgspec.json.decode(files.read_bytes(project.report_path(entry.number)), type=_Outline)
+    rows = {
+        (row.id or row.findings[0], "bugs" if row.bug else row.state)
+        for comparison in outline.comparisons
+        for row in comparison.causes
+        if row.blocking and row.findings
+    }
+    return {**asdict(entry), "gate": outline.gate, "changes": Counter(state for _, state in rows)}
 
 
 def _in_short(projects: Projects, name: str) -> dict[str, Any]:
     """One damaged project does not hide the others."""
     try:
         project = projects.open(name)
-        return {"name": name, "runs": project.labels(), "last": next(map(asdict, project.history()), None)}
+        last = next((_past(project, entry) for entry in project.history()), None)
+        return {"name": name, "runs": project.labels(), "last": last}
     except FlagdiffError as error:
         return {"name": name, "runs": [], "last": None, "problem": str(error)}

@@ -20,8 +20,10 @@ from flagdiff.model.settings import Limits
 from flagdiff.projects.home import Projects
 from flagdiff.render import html
 from flagdiff.ui import drifts, gating, overview
+from flagdiff.ui.uploads import Upload, Uploads
 
-_PARTS = ("server.js", "forms.js", "home.js", "project.js", "comparison.js", "drift.js", "start.js", "ui.css")
+_SCRIPTS = ("server", "forms", "home", "picks", "project", "comparison", "drift", "start")
+_PARTS = (*(f"{name}.js" for name in _SCRIPTS), "ui.css")
 _MB = 1 << 20
 _MOST_JSON = 8 * _MB
 
@@ -52,7 +54,7 @@ class _Api:
     """Work runs in threads. Whatever writes or compares holds one lock, so two tabs cannot lose each other's edit."""
 
     def __init__(self, projects: Projects) -> None:
-        self._projects, self._lock = projects, threading.Lock()
+        self._projects, self._lock, self._uploads = projects, threading.Lock(), Uploads(projects)
 
     def reading(self, path: str, work: Callable[..., object]) -> Route:
         """A GET that answers with `work(project, **the other parts of the path)`."""
@@ -88,23 +90,28 @@ class _Api:
         return FileResponse(target, media_type="application/zip", background=BackgroundTask(scratch.cleanup))
 
     async def upload(self, request: Request) -> Response:
-        """The body is the zip. `file` in the query is what errors call it."""
+        """The body is the zip, and `file` what errors call it. With `check`, it waits to be named as `upload`."""
         query = request.query_params
+        number = query.get("upload") or self._uploads.hold(await self._checked(request))
 
-        def take_in(path: Path) -> str:
+        def take_in() -> str:
             with self._lock:
-                return self._projects.import_(path, query.get("name") or None, replace="replace" in query).name
+                return self._uploads.take_in(number, query.get("name", "").strip(), replace="replace" in query)
 
-        with tempfile.TemporaryDirectory(prefix="flagdiff-") as scratch:
-            path = Path(scratch) / "upload.zip"
-            try:
-                with path.open("xb") as stream:
-                    await _receive(request, stream.write, Limits().unpacked_mb * _MB)
-                return _json({"name": await run_in_threadpool(take_in, path)})
-            except OSError as error:
+        return _json({"upload": number} if "check" in query else {"name": await run_in_threadpool(take_in)})
+
+    async def _checked(self, request: Request) -> Upload:
+        upload = Upload(request.query_params.get("file", "the upload"))
+        try:
+            with upload.path.open("xb") as stream:
+                await _receive(request, stream.write, Limits().unpacked_mb * _MB)
+            await run_in_threadpool(upload.check, self._projects)
+        except BaseException as error:
+            upload.discard()
+            if isinstance(error, OSError):
                 raise FlagdiffError(f"the upload cannot be stored ({text.explain(error)})") from None
-            except FlagdiffError as error:
-                raise FlagdiffError(str(error).replace(str(path), query.get("file", "the upload"))) from None
+            raise
+        return upload
 
 
 async def _receive(request: Request, write: Callable[[bytes], object], most: int) -> None:
@@ -119,7 +126,9 @@ def _parsed(body: bytes, kind: type) -> object:
     try:
         return text.load_json(body, kind)
     except (ValueError, RecursionError) as error:
-        raise FlagdiffError(f"the request: {text.explain(error)}") from None
+        raise FlagdiffError(
+            f"the server cannot read what the page sent; reload the page ({text.explain(error)})"
+        ) from None
 
 
 def _json(data: object, status: int = 200) -> Response:

@@ -2,10 +2,12 @@
 
 import json
 import math
+import re
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
+from flagdiff.comparison import sequence
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, shared_start
 from flagdiff.shapes.secret_looks import generated, is_token
@@ -14,6 +16,8 @@ from flagdiff.shapes.secrets import MASKED, Mask
 _MOST_CHARS, _LEAD = 240, 40
 _MARGIN = 5000  # characters that are masked on either side of what is shown, so that no credential is cut in two
 _MOST_ENTRIES, _MOST_DEPTH = 12, 3
+_MOST_SEARCHED, _MOST_EXCERPTS = 100_000, 12
+_WORD = re.compile(r"\w+\s*|\W")
 _COOKIES = (Step.HEADER, "set-cookie")
 
 
@@ -48,6 +52,39 @@ def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
         if shared > _LEAD:
             x, y = "…" + x[shared - _LEAD :], "…" + y[shared - _LEAD :]
     return _bounded(x), _bounded(y)
+
+
+def excerpts(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
+    """As `values`, but two long texts keep each stretch in which they differ, and say so where there are too many."""
+    if not (type(x) is type(y) is str and max(len(x), len(y)) > _MOST_CHARS and x != y) or steps[:2] == _COOKIES:
+        return values(x, y, steps, mask)
+    start = max(shared_start(x, y) - 2 * _MARGIN, 0)
+    is_cut = max(len(x), len(y)) > (stop := start + _MOST_SEARCHED)
+    words = [
+        _WORD.findall(mask.value(side[start:stop], steps=steps)[: -_MARGIN if len(side) > stop else None])
+        for side in (x, y)
+    ]
+    ends = [list(accumulate(map(len, some), initial=0)) for some in words]
+    stretches: list[list[tuple[int, int]]] = []
+    for gap in sequence.gaps(sequence.in_order(*words), *map(len, words)):
+        spans = [(end[part.start], end[part.stop]) for end, part in zip(ends, gap, strict=True)]
+        if stretches and spans[0][0] - stretches[-1][0][1] <= 2 * _LEAD:
+            spans = [(first, last) for (first, _), (_, last) in zip(stretches.pop(), spans, strict=True)]
+        stretches.append(spans)
+    if not stretches:  # they differ only in what is masked
+        return values(x, y, steps, mask)
+    more = " (more may differ further on)" * (is_cut or len(stretches) > _MOST_EXCERPTS)
+    x, y = (
+        _excerpt("".join(some), [spans[side] for spans in stretches[:_MOST_EXCERPTS]]) + more
+        for side, some in enumerate(words)
+    )
+    return x, y
+
+
+def _excerpt(text: str, spans: list[tuple[int, int]]) -> str:
+    parts = [text[max(start - _LEAD, 0) : end + _LEAD] for start, end in spans]
+    parts = [f"{one[:_MOST_CHARS]} … {one[-_MOST_CHARS:]}" if len(one) > 2 * _MOST_CHARS else one for one in parts]
+    return "…" * (spans[0][0] > _LEAD) + " … ".join(parts) + "…" * (spans[-1][1] + _LEAD < len(text))
 
 
 def plain(value: Any, depth: int = 0) -> Any:

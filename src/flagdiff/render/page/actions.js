@@ -1,48 +1,67 @@
-// What a reviewer can do about a finding: make the call again, accept it, or silence it.
+// What a reviewer can do about a change: make the call again, accept it, or silence it.
 
 const shellWord = (word) => (/^\w[\w.-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-function acceptCommand(report, findings) {
-  return report.accept.join(findings.map((finding) => shellWord(finding.id)).join(" "));
+/** `name` is intended, bug or prune. */
+const command = (report, name, ids) => report.commands[name].join(ids.map(shellWord).join(" "));
+
+const step = (question, ...content) => h("div.step", h("span.question", question), h("div.buttons", content));
+
+function curlButton(label, call, run) {
+  const lack = call.lacks ? `, without the request's body: ${call.lacks}` : "";
+  return copyButton(call.lacks ? `${label}, without its body` : label, `the cURL of ${quoted(run)}${lack}`, call.curl);
 }
 
-/** `siblings` are the listed findings of the same cause. With `view.accept`, a server writes the baseline. */
-function nextSteps(view, finding, siblings) {
+/** With `view.accept`, a server writes the baseline. A change is accepted whole, whatever the search shows of it. */
+function nextSteps(view, entry, finding) {
   const { report, comparison } = view;
   const side = finding.calls[1] === null ? 0 : 1;
   const call = comparison.calls[finding.calls[side]];
-  const accept = (label, findings) =>
+  const accept = (labels, what, asked) =>
     view.accept
-      ? h("button.button", { type: "button", onclick: () => view.accept(findings) }, icon("pass"), label)
-      : copyButton(
-          label,
-          `the command that accepts ${count(findings.length, "finding")}`,
-          acceptCommand(report, findings),
-        );
-  const step = (question, ...buttons) => h("div.step", h("span.question", question), h("div.buttons", buttons));
+      ? h("button.button", { type: "button", onclick: () => view.accept({ entry, ...asked }) }, icon("pass"), labels[0])
+      : copyButton(labels[1], `the command that accepts ${what}`, command(report, asked.as, asked.ids));
+  const whole = { ids: entry.ids, findings: entry.whole };
+  const isNew = finding.state === "new";
+  const size = entry.whole.length > 1 ? ` (${count(entry.whole.length, "finding")})` : "";
+  const opensBodies =
+    finding.kind === "status_changed" && new Set(finding.examples[0]?.slice(1).map((one) => one?.[0])).size > 1;
   return h(
     "div.steps",
-    call &&
+    (call || isNew) &&
       step(
-        "A bug? Make the call again.",
-        copyButton("Copy cURL", `the cURL of ${quoted(view.labels[side])}`, call.curl),
+        isNew ? "A bug? Try it, or keep it open." : "Make the call again.",
+        call && curlButton("Copy cURL", call, view.labels[side]),
+        entry.group === "new" &&
+          accept(["Accept as a bug", "Copy as a bug"], "this change as a bug", { ...whole, as: "bug" }),
       ),
-    finding.state === "new" &&
+    isNew &&
       step(
-        "Intended? Put it in the baseline.",
-        accept(view.accept ? "Accept" : "Copy accept command", [finding]),
-        siblings.length > 1 && accept(`All ${number(siblings.length)}`, siblings),
+        `Intended? Accept the change${size}.`,
+        accept(["Accept", "Copy accept command"], "this change", { ...whole, as: "intended" }),
+        entry.whole.length > 1 &&
+          accept(["Only this finding", "Only this finding"], "this finding alone", {
+            ids: [finding.id],
+            findings: [finding],
+            as: "intended",
+          }),
       ),
-    finding.rule && step("Noise? Add a rule to the settings.", copyButton("Copy rule", "the rule", finding.rule)),
+    finding.rule &&
+      step(
+        opensBodies
+          ? "Noise? With this rule the two bodies are compared, which may bring more findings."
+          : "Noise? Add a rule to the settings.",
+        copyButton("Copy rule", opensBodies ? "the rule; it may bring more findings" : "the rule", finding.rule),
+      ),
   );
 }
 
 /** What the buttons copy, to read first. */
-function commandTexts(view, finding) {
+function commandTexts(view, entry, finding) {
   const calls = finding.calls.map((index) => view.comparison.calls[index]);
   const texts = [
     ...calls.map((call, side) => [`cURL of ${quoted(view.labels[side])}`, call?.curl]),
-    ["Accept command", !view.accept && finding.state === "new" && acceptCommand(view.report, [finding])],
+    ["Accept command", !view.accept && finding.state === "new" && command(view.report, "intended", entry.ids)],
     ["Rule", finding.rule],
   ];
   return h(

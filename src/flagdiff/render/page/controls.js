@@ -47,7 +47,7 @@ function choice(label, options, chosen, onchoose) {
     const button = h(
       "button",
       { type: "button", "aria-pressed": String(option.value === chosen), onclick },
-      option.label,
+      h("span.name", { title: option.label }, option.label),
       option.count !== undefined && [" ", counter(option.count, option.tone)],
     );
     return button;
@@ -58,27 +58,6 @@ function choice(label, options, chosen, onchoose) {
 function counter(count, tone = "") {
   return h(`span.counter.${count ? tone : ""}`, count.toLocaleString("en-US"));
 }
-
-/** Calls `onsearch` with a test that passes the texts that hold every word typed. */
-function searchBox(placeholder, onsearch) {
-  const search = () => {
-    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    onsearch((...texts) => {
-      const all = words.length ? texts.join("\n").toLowerCase() : "";
-      return words.every((word) => all.includes(word));
-    });
-  };
-  const input = h("input", {
-    type: "search",
-    placeholder,
-    "aria-label": placeholder,
-    spellcheck: "false",
-    oninput: search,
-  });
-  return h("label.search", icon("search"), input, h("kbd", { "aria-hidden": "true" }, "/"));
-}
-
-const EVERYTHING = () => true;
 
 /** Arrow keys move between the tabs. A tab is {name, label, count, tone}; `onchoose` fills the panel. */
 function tabBar(tabs, chosen, onchoose) {

@@ -14,8 +14,9 @@ function coverageTab({ report, comparison, labels }) {
   ];
   const card = (figure, what, note) => h("div.card", h("b", figure), ` ${what}`, h("p.note", note));
   const failsOn = {
-    new: "a blocking finding that the baseline lacks",
-    any: "every blocking finding",
+    new: "a blocking change that the baseline lacks",
+    bugs: "a blocking change that the baseline lacks, and on every open bug",
+    any: "every blocking change",
     never: "nothing",
   };
   const runCells = (run) => [
@@ -35,8 +36,13 @@ function coverageTab({ report, comparison, labels }) {
     ),
     section(
       "Not compared",
-      "These endpoints never count as a match.",
-      table(["Endpoint", "Why"], uncomparedOf(comparison), (one) => [endpointCell(one), one.note], "None."),
+      `${comparison.coverage}. None of that counts as a match.`,
+      table(
+        ["Endpoint", "Why"],
+        uncomparedOf(comparison),
+        (one) => [endpointCell(one), one.note],
+        "No endpoint is without a verdict.",
+      ),
     ),
     section(
       "Left out",

@@ -1,36 +1,40 @@
-// Every endpoint with its verdict, and its structure and values apart.
+// Each test's calls to each route, with their verdict, and their structure and values apart.
 
-const MOST_LINKS = 4;
+const SETTLED = { bug: STANDINGS["open bugs"], intended: STANDINGS["as agreed"], notice: GROUPS.notice };
 
 function endpointsTab(view) {
-  const { endpoints, findings } = view.comparison;
-  const byVerdict = grouped(endpoints, (endpoint) => endpoint.verdict);
-  const verdicts = Object.keys(STATUSES).filter((verdict) => byVerdict.has(verdict));
-  const findingsOf = grouped(findings, endpointKey);
-  const aspect = (status) => h(`span.aspect.${STATUSES[status][1]}`, STATUSES[status][0]);
-  const cells = (endpoint) => {
+  const findingsOf = grouped(view.comparison.findings, endpointKey);
+  const verdicts = { MISMATCH: STATUSES.MISMATCH, MISSING: STATUSES.MISSING, ...SETTLED, ...STATUSES };
+  const judged = (endpoint) => {
     const own = findingsOf.get(endpointKey(endpoint)) ?? [];
+    const groups = new Set(own.map(groupOf));
+    const differs = ["MISMATCH", "MISSING"].includes(endpoint.verdict);
+    const settled = differs && !groups.has("new") && Object.keys(SETTLED).find((group) => groups.has(group));
+    return { ...endpoint, own, verdict: settled || endpoint.verdict };
+  };
+  const byVerdict = grouped(view.comparison.endpoints.map(judged), (endpoint) => endpoint.verdict);
+  const present = Object.keys(verdicts).filter((verdict) => byVerdict.has(verdict));
+  const cells = (endpoint) => {
+    const [label, tone] = verdicts[endpoint.verdict];
+    const aspect = (status) =>
+      status === "MISMATCH"
+        ? h(`span.aspect.${tone}`, "Differs")
+        : h(`span.aspect.${STATUSES[status][1]}`, STATUSES[status][0]);
     const link = (one) => h("div", findingLink(view, one, [one.field && [h("code", one.field), " "], one.cause]));
     return [
-      badge(...STATUSES[endpoint.verdict]),
+      badge(label, tone),
       endpointCell(endpoint),
       aspect(endpoint.structure),
       aspect(endpoint.values),
-      [
-        own.slice(0, MOST_LINKS).map(link),
-        own.length > MOST_LINKS &&
-          h("details", h("summary", `${own.length - MOST_LINKS} more`), own.slice(MOST_LINKS).map(link)),
-        endpoint.note && h("div.faint", endpoint.note),
-      ],
+      [someLinks(endpoint.own.map(link)), endpoint.note && h("div.faint", endpoint.note)],
     ];
   };
-  const filter = { verdict: "all", matches: EVERYTHING };
   const rows = h("div");
-  const draw = (changes) => {
-    Object.assign(filter, changes);
-    const chosen = (filter.verdict === "all" ? verdicts : [filter.verdict])
-      .flatMap((verdict) => byVerdict.get(verdict))
-      .filter((one) => filter.matches(one.method, one.path, one.host, one.test, one.note));
+  const draw = () => {
+    const [verdict, matches] = [filters.chosen("show", ["all", ...present]), filters.matcher()];
+    const chosen = (verdict === "all" ? present : [verdict])
+      .flatMap((one) => byVerdict.get(one))
+      .filter((one) => matches(one.route, one.test, one.note));
     const columns = [
       ["Verdict", "tight"],
       ["Endpoint", "wide"],
@@ -40,18 +44,18 @@ function endpointsTab(view) {
     ];
     fill(rows, table(columns, chosen, cells, "No endpoint matches."));
   };
-  draw({});
-  const options = verdicts.map((value) => ({
+  draw();
+  const options = present.map((value) => ({
     value,
-    label: STATUSES[value][0],
-    tone: STATUSES[value][1],
+    label: verdicts[value][0],
+    tone: verdicts[value][1],
     count: byVerdict.get(value).length,
   }));
   return [
     h(
       "div.toolbar",
-      searchBox("Search paths and tests", (matches) => draw({ matches })),
-      choice("Verdict", [{ value: "all", label: "All" }, ...options], "all", (verdict) => draw({ verdict })),
+      searchBox("Search paths and tests", draw),
+      filterChoice("show", "Verdict", [ALL, ...options], draw),
     ),
     rows,
   ];

@@ -16,22 +16,41 @@ const STATUSES = {
   MATCH: ["Match", "good"],
 };
 
-const GROUPS = {
-  new: ["New", "bad"],
-  known: ["Known", "warn"],
-  notice: ["Not blocking", "info"],
-  fixed: ["Fixed", "good"],
+const STANDINGS = {
+  same: ["The same", "good"],
+  "as agreed": ["As agreed", "info"],
+  "not compared": ["Not compared", "quiet"],
+  "open bugs": ["Open bugs", "warn"],
+  "new changes": ["New changes", "bad"],
 };
 
-const groupOf = (one) => (one.blocking ? one.state : "notice");
-const badge = (label, tone) => h(`span.badge.${tone}`, label);
+const GROUPS = {
+  new: ["New", "bad"],
+  bug: ["Open bug", "warn"],
+  intended: ["Intended", "info"],
+  notice: ["Not blocking", "quiet"],
+  fixed: ["Fixed", "good"],
+  stale: ["Not seen", "quiet"],
+};
 
-function endpointName({ method, path, host, direction }) {
+/** Of a change, or of a finding. */
+function groupOf(one) {
+  if (!one.blocking) return "notice";
+  if (one.state === "new") return "new";
+  return one.bug || one.accepted?.as === "bug" ? "bug" : "intended";
+}
+
+const newChanges = (comparison) => comparison.causes.filter((cause) => groupOf(cause) === "new");
+const badge = (label, tone) => h(`span.badge.${tone}`, label);
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+function endpointName({ method, path, operation, host, direction }) {
   return h(
     "span.endpoint",
     h("span.method", method),
     " ",
     h("code", path),
+    operation && [" ", h("code", operation)],
     host && h("span.faint", ` at ${host}`),
     direction === "out" && [" ", badge("outbound", "quiet")],
   );
@@ -39,7 +58,7 @@ function endpointName({ method, path, host, direction }) {
 
 /** An endpoint with its test below it. */
 const endpointCell = (one) => [endpointName(one), one.test && h("div.test", one.test)];
-const endpointKey = (one) => JSON.stringify([one.test, one.method, one.path, one.host, one.direction]);
+const endpointKey = (one) => JSON.stringify([one.test, one.route]);
 
 function grouped(items, keyOf) {
   const groups = new Map();

@@ -80,9 +80,11 @@ function picker({ label, items, start, draw, onselect, heading = () => null }) {
     reveal();
     onselect(items[current], opened);
   };
-  const reveal = () => {
+  const reveal = (below = 0) => {
     const [option, box] = [options.get(current), element].map((one) => one.getBoundingClientRect());
-    element.scrollTop += Math.max(option.bottom - box.bottom, 0) + Math.min(option.top - box.top - HEADING_PIXELS, 0);
+    element.scrollTop +=
+      Math.max(option.bottom + Math.min(below, box.height / 3) - box.bottom, 0) +
+      Math.min(option.top - box.top - HEADING_PIXELS, 0);
   };
   const onkeydown = (event) => {
     const to = { ArrowDown: current + 1, ArrowUp: current - 1, Home: 0, End: items.length, Enter: current }[event.key];
@@ -92,6 +94,6 @@ function picker({ label, items, start, draw, onselect, heading = () => null }) {
   };
 
   build(start);
-  if (start) requestAnimationFrame(reveal);
+  if (start) requestAnimationFrame(() => reveal(innerHeight / 3));
   return { element, move: (by) => select(current + by, false), focus: () => options.get(current).focus() };
 }

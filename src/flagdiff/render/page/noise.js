@@ -1,4 +1,17 @@
-// Every difference that was filtered, with its reason, and what each rule in the settings hid.
+// Every difference that was filtered, with its evidence, and what each rule in the settings hid.
+
+const NOISE_SORTS = [
+  {
+    assumed: true,
+    title: "Assumed by its look",
+    note: "Nothing in the recordings shows that these move by themselves. A control would confirm or overturn each.",
+  },
+  {
+    assumed: false,
+    title: "Explained",
+    note: "By the flow of values, the clock, the old backend's own variation, or a rule.",
+  },
+];
 
 function noiseTab({ report, comparison }) {
   const total = (some) => sum(some.map((noise) => noise.count));
@@ -6,36 +19,42 @@ function noiseTab({ report, comparison }) {
   const reasons = [...grouped(all, (noise) => noise.reason)]
     .map(([value, some]) => ({ value, label: value, count: total(some) }))
     .sort((a, b) => b.count - a.count);
-  const filter = { reason: "all", matches: EVERYTHING };
+  const evidence = (one) => one.evidence || report.reasons[one.reason];
+  const cells = (one) => [
+    one.field ? h("code", one.field) : h("span.faint", "the whole call"),
+    endpointName(one),
+    [badge(one.reason, "quiet"), " ", evidence(one)],
+    number(one.count),
+  ];
   const rows = h("div");
-  const draw = (changes) => {
-    const { reason, matches } = Object.assign(filter, changes);
+  const draw = () => {
+    const [reason, matches] = [filters.chosen("show", ["all", ...reasons.map((one) => one.value)]), filters.matcher()];
     const chosen = all.filter(
-      (one) => [one.reason, "all"].includes(reason) && matches(one.field, one.method, one.path),
+      (one) => [one.reason, "all"].includes(reason) && matches(one.field, one.method, one.path, evidence(one)),
     );
-    const cells = (one) => [
-      one.field ? h("code", one.field) : h("span.faint", "the whole call"),
-      endpointName(one),
-      badge(one.reason, "quiet"),
-      number(one.count),
+    const columns = [
+      ["Field", "wide"],
+      ["Route", "wide"],
+      ["Evidence", "wide"],
+      ["Values", "number"],
     ];
-    fill(
-      rows,
-      table([["Field", "wide"], ["Route", "wide"], "Reason", ["Values", "number"]], chosen, cells, "No field matches."),
-    );
+    const sections = NOISE_SORTS.flatMap(({ assumed, title, note }) => {
+      const some = chosen.filter((one) => one.assumed === assumed);
+      return some.length
+        ? [section(`${title}: ${count(total(some), "value")}`, note, table(columns, some, cells))]
+        : [];
+    });
+    fill(rows, sections.length ? sections : h("p.empty", "No field matches."));
   };
-  draw({});
-  const card = ({ value, count: values }) =>
-    h("div.card", h("b", number(values)), ` ${value}`, h("p.note", report.reasons[value]));
+  draw();
   return [
     all.length === 0
       ? h("p.empty", "No difference was filtered as noise.")
       : [
-          h("div.cards", reasons.map(card)),
           h(
             "div.toolbar",
-            searchBox("Search fields and paths", (matches) => draw({ matches })),
-            choice("Reason", [{ value: "all", label: "All" }, ...reasons], "all", (reason) => draw({ reason })),
+            searchBox("Search fields and paths", draw),
+            filterChoice("show", "Reason", [ALL, ...reasons], draw),
           ),
           rows,
         ],

@@ -1,11 +1,15 @@
 // Where the reader is, kept in the address's fragment so that a link or a reload leads back there.
 
+let unwritten = null; // the fragment, where the browser refuses to take it
+addEventListener("popstate", () => (unwritten = null));
+
 const place = {
-  get: (name) => new URLSearchParams(location.hash.slice(1)).get(name),
+  keys: () => new URLSearchParams((unwritten ?? location.hash).slice(1)),
+  get: (name) => place.keys().get(name),
 
   /** The fragment with some keys changed, and without those set to null. */
   with(changes) {
-    const keys = new URLSearchParams(location.hash.slice(1));
+    const keys = place.keys();
     for (const [name, value] of Object.entries(changes)) {
       if (value === null) keys.delete(name);
       else keys.set(name, value);
@@ -15,10 +19,12 @@ const place = {
 
   /** With `step`, the browser's Back button undoes it. */
   set(changes, { step = false } = {}) {
+    const fragment = place.with(changes);
     try {
-      history[step ? "pushState" : "replaceState"](null, "", place.with(changes));
+      history[step ? "pushState" : "replaceState"](null, "", fragment);
+      unwritten = null;
     } catch {
-      // A sandboxed frame has no history to write to. The page works without it.
+      unwritten = fragment; // a sandboxed frame has no history to write to
     }
   },
 };

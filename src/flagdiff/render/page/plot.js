@@ -15,7 +15,7 @@ function latencyScale(stats) {
 }
 
 const tickLabel = (ms) => (ms >= 1000 ? `${number(ms / 1000)} s` : milliseconds(ms));
-const sideKey = (label, side) => h(`span.key.${side ? "after" : "before"}`, label);
+const sideKey = (label, side) => h(`span.key.${side ? "after" : "before"}`, { title: label }, label);
 
 /** For each side, the share of calls that were answered within a time. A curve further right is slower. */
 function latencyPlot(stats, labels, scale) {

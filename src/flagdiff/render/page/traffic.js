@@ -1,7 +1,7 @@
 // Latency and errors by side: in all, and for each method and path.
 
-const errorRate = (side) =>
-  side.calls ? `${percent(side.errors, side.calls)} (${number(side.errors)} of ${number(side.calls)})` : "–";
+const rate = (some, calls) => (calls ? `${percent(some, calls)} (${number(some)} of ${number(calls)})` : "–");
+const errorRate = (side) => rate(side.errors, side.calls);
 
 function slowdown({ stats }) {
   const [before, after] = stats.map((side) => side.percentiles[0]);
@@ -11,7 +11,7 @@ function slowdown({ stats }) {
 const ROUTE_ORDERS = {
   "Most slowed": (route) => slowdown(route) ?? -Number.MAX_VALUE,
   Slowest: (route) => route.stats[1].percentiles[1] ?? -1,
-  "Most errors": (route) => route.stats[1].errors,
+  "Most failed": (route) => route.stats[1].errors,
   "Most called": (route) => route.stats[1].calls,
 };
 
@@ -32,15 +32,19 @@ function trafficTab(view) {
     ),
     failing.length > 0 &&
       section(
-        "New errors",
-        `Error statuses that only ${quoted(labels[1])} gave.`,
-        table([["Route", "wide"], "New", ...labels], failing, (route) => [
-          endpointName(route),
-          route.new_errors.map((status) => [badge(statusName(status), "bad"), " "]),
-          ...route.stats.map(statuses),
-        ]),
+        "New error statuses",
+        `A 4xx or a failure that only ${quoted(labels[1])} gave on a route.`,
+        table(
+          [["Route", "wide"], "New", ...labels.map((label) => [sideKey(label, labels.indexOf(label)), ""])],
+          failing,
+          (route) => [
+            endpointName(route),
+            route.new_errors.map((status) => [badge(statusName(status), "bad"), " "]),
+            ...route.stats.map(statuses),
+          ],
+        ),
       ),
-    section("By route", "Over all tests. A dot is the median, and its line reaches to p95.", routesTable(view, scale)),
+    section("By route", "Over all tests. A dot is the median, and its line reaches to p95.", trafficTable(view, scale)),
   ];
 }
 
@@ -48,13 +52,14 @@ function totalsTable(stats, labels) {
   const facts = [
     ...["p50", "p95", "p99"].map((name, at) => [name, (side) => milliseconds(side.percentiles[at])]),
     ["Samples", (side) => number(side.samples)],
-    [h("span", { title: "5xx, a gRPC error, or no response" }, "Errors"), errorRate],
+    [h("span", { title: "5xx, a gRPC error, or no response" }, "5xx or failed"), errorRate],
+    ["4xx", (side) => rate(side.refused, side.calls)],
   ];
   const columns = ["All calls", ...labels.map((label, side) => [sideKey(label, side), "number"])];
   return table(columns, facts, ([name, of]) => [name, ...stats.map(of)]);
 }
 
-function routesTable({ comparison, labels }, scale) {
+function trafficTable({ comparison, labels }, scale) {
   const slower = new Set(
     comparison.findings.filter((one) => one.kind === "slower").map((one) => `${one.method} ${one.path}`),
   );
@@ -73,25 +78,17 @@ function routesTable({ comparison, labels }, scale) {
     ];
   };
   const range = scale ? `${tickLabel(scale.ticks[0])} to ${tickLabel(scale.ticks.at(-1))}` : "";
-  const figures = ["p50", "p95", "p99", "Samples", "Errors", "p50 change"].map((title) => [title, "number"]);
+  const figures = ["p50", "p95", "p99", "Samples", "5xx or failed", "p50 change"].map((title) => [title, "number"]);
   const columns = [["Route", "wide"], ["Run", "tight"], [range, "tight"], ...figures];
-  const filter = { order: "Most slowed", matches: EVERYTHING };
   const rows = h("div.routes");
-  const draw = (changes) => {
-    const { order, matches } = Object.assign(filter, changes);
+  const draw = () => {
+    const [order, matches] = [filters.chosen("order", Object.keys(ROUTE_ORDERS)), filters.matcher()];
     const chosen = comparison.routes.filter((route) => matches(route.method, route.path));
     chosen.sort((a, b) => ROUTE_ORDERS[order](b) - ROUTE_ORDERS[order](a));
     if (order === "Most slowed") chosen.sort((a, b) => isSlower(b) - isSlower(a));
     fill(rows, table(columns, chosen, cells, "No route matches."));
   };
-  draw({});
+  draw();
   const orders = Object.keys(ROUTE_ORDERS).map((value) => ({ value, label: value }));
-  return [
-    h(
-      "div.toolbar",
-      searchBox("Search routes", (matches) => draw({ matches })),
-      choice("Order", orders, filter.order, (order) => draw({ order })),
-    ),
-    rows,
-  ];
+  return [h("div.toolbar", searchBox("Search routes", draw), filterChoice("order", "Order", orders, draw)), rows];
 }

@@ -1,57 +1,59 @@
 // A comparison as the report page, whose Accept buttons write to the project's baseline.
 
 async function comparisonPage(project, comparison, redraw) {
+  if (!/^\d{1,9}$/.test(comparison))
+    throw new Error("this link names no comparison; pick one from the project's history");
   const path = pathOf(project, "comparisons", comparison);
-  const { report, then, baseline } = await ask(path);
-  const accept = (findings) =>
+  const { report, then, baseline, entries } = await ask(path);
+  const accept = ({ entry, ids, findings, as }) => {
+    const touched = [...ids, ...findings.map((finding) => finding.id)];
+    const seen = Object.fromEntries(touched.map((id) => [id, entries[id] ?? null]));
+    const what = ids === entry.ids ? "the change" : "this finding";
     openDialog({
-      title: `Accept ${count(findings.length, "finding")}`,
+      title: `Accept ${what}${as === "bug" ? " as an open bug" : ""}`,
       action: "Accept",
-      content: acceptFields(findings, baseline),
+      content: acceptFields({ entry, findings, as, isAlone: ids !== entry.ids }, entries[ids[0]], baseline),
       async onsubmit({ reason, until, any_value, any_test }) {
-        const ids = findings.map((finding) => finding.id);
-        const asked = { ids, reason, until: until || null, any_value: !!any_value, any_test: !!any_test };
-        const { written } = await ask(`${path}/accept`, asked);
+        const terms = { reason, bug: as === "bug", until: until || null, any_value: !!any_value, any_test: !!any_test };
+        await ask(`${path}/accept`, { ids, seen, ...terms });
         return () => {
-          toast(`Accepted ${count(written, "finding")}`);
-          place.set({ finding: nextToReview(report, ids) });
+          toast(`Accepted ${what}`);
+          place.set({ finding: nextToReview(report, findings) });
           redraw();
         };
       },
     });
+  };
   return [
     then &&
-      h(
-        "p.callout.info.since",
-        "Shown with the baseline as it is now. When the runs were compared: ",
-        `${VERDICTS[then.verdict][0].toLowerCase()}, ${count(then.new, "new mismatch", "new mismatches")}.`,
-      ),
+      h("p.callout.info.since", `Shown with the baseline as it is now. When the runs were compared, flagdiff ${then}.`),
     reportPage(report, { accept }),
   ];
 }
 
-function acceptFields(findings, baseline) {
+function acceptFields({ entry, findings, as, isAlone }, earlier, baseline) {
   const [first] = findings;
-  const subjects = [...new Set(findings.map((one) => one.field ?? `${one.method} ${one.path}`))];
+  const title = isAlone ? { subjects: [first.field].filter(Boolean), cause: first.cause } : entry;
+  const routes = new Set(findings.map((finding) => finding.route)).size;
+  const reason = h("input", { name: "reason", required: true, autocomplete: "off" });
   return [
-    h("p", causeTitle({ subjects, cause: first.cause }), findings.length === 1 && [" on ", endpointName(first)]),
-    labelled("Why is this intended?", h("input", { name: "reason", required: true, autocomplete: "off" })),
-    labelled("Until (optional)", h("input", { type: "date", name: "until" })),
+    h("p", causeTitle(title), " on ", routes > 1 ? count(routes, "route") : endpointName(first)),
+    earlier && h("p.callout.warn", `These terms replace those that it was accepted on, ${earlier}`),
+    labelled(as === "bug" ? "What is wrong, or where is it tracked?" : "Why is this intended?", reason),
+    labelled("Until (optional)", h("input", { type: "date", name: "until", max: "9999-12-31" })),
     checkbox("any_value", "Whatever its values"),
-    checkbox("any_test", "In whichever test calls this path"),
+    isAlone && checkbox("any_test", "In whichever test calls this route"),
     h("p.note", "Writes to ", h("code", baseline)),
   ];
 }
 
 /** The id of the new finding that follows those just accepted, in the order of the list. */
-function nextToReview(report, ids) {
-  const accepted = new Set(ids);
-  const holds = (comparison) => comparison.findings.some(({ id }) => accepted.has(id));
-  const { causes } = report.comparisons[Number(place.get("pair")) - 1] ?? report.comparisons.find(holds);
-  const fresh = causes.filter((cause) => groupOf(cause) === "new").flatMap((cause) => cause.findings);
+function nextToReview(report, findings) {
+  const accepted = new Set(findings.map((finding) => finding.id));
+  const fresh = newChanges(located(report).comparison).flatMap((cause) => cause.findings);
   const from = Math.max(
     fresh.findIndex((id) => accepted.has(id)),
     0,
   );
-  return [...fresh.slice(from), ...fresh].find((id) => !accepted.has(id)) ?? ids[0];
+  return [...fresh.slice(from), ...fresh].find((id) => !accepted.has(id)) ?? findings[0].id;
 }

@@ -8,36 +8,40 @@ const SENSITIVITIES = {
 const PARTS = { response: "Response", request: "Request" };
 const MOST_ENDPOINTS = 8;
 
+let lastDrift = {}; // so that Back within the page does not list it again
+
 async function driftPage(project, runs, redraw) {
-  const sensitivity = place.get("sensitivity") ?? "normal";
-  const drift = await ask(pathOf(project, "drift"), { runs: runs.split(","), sensitivity });
-  const byPart = grouped(
-    drift.fields.map((field, index) => ({ ...field, index })),
-    (field) => field.part,
-  );
+  const sensitivity = filters.chosen("sensitivity", ["normal", ...Object.keys(SENSITIVITIES)]);
+  const asked = { runs: runs.split(","), control: place.get("control")?.split(",") ?? [], sensitivity };
+  const key = JSON.stringify([project, asked]);
+  if (lastDrift.key !== key) lastDrift = { key, drift: await ask(pathOf(project, "drift"), asked) };
+  const { drift } = lastDrift;
+  const byPart = grouped(drift.fields, (field) => field.part);
   const fields = Object.keys(PARTS).flatMap((part) => byPart.get(part) ?? []);
-  const filter = { part: "all", matches: EVERYTHING };
+  const nameOf = (field) => `${field.direction} ${field.location}`;
   const split = h("div.split");
-  const draw = (changes, start = null) => {
-    const { part, matches } = Object.assign(filter, changes);
+  const show = () => {
+    const [part, matches] = [filters.chosen("show", ["all", ...Object.keys(PARTS)]), filters.matcher()];
     const items = fields.filter(
       (one) => ["all", one.part].includes(part) && matches(one.location, one.field, one.endpoints, one.samples),
     );
+    const start = items.findIndex((one) => nameOf(one) === place.get("field"));
+    if (start < 0) place.set({ field: null });
     if (!items.length) return fill(split, h("p.empty", fields.length ? "No field matches." : "No field drifts."));
-    const accept = (field) => driftDialog(project, drift, field, () => draw({}, field));
-    const list = listAndDetail(split, {
+    const accept = (field) => driftDialog(project, drift, field, () => show().focus());
+    return listAndDetail(split, {
       noun: "field",
       items,
-      start: Math.max(items.indexOf(start), 0),
-      opened: start !== null,
+      start: Math.max(start, 0),
+      isNamed: start >= 0,
       listedUnder: (field) => [PARTS[field.part], "quiet"],
       row: driftRow,
       detail: (field) => driftDetail(field, accept),
+      onselect: (field) => place.set({ field: nameOf(field) }),
     });
-    if (start) list.focus();
   };
-  draw({});
-  const parts = [...Object.entries(PARTS)].map(([value, label]) => ({
+  show();
+  const parts = Object.entries(PARTS).map(([value, label]) => ({
     value,
     label,
     count: byPart.get(value)?.length ?? 0,
@@ -48,17 +52,20 @@ async function driftPage(project, runs, redraw) {
     redraw();
   };
   const unpaired = drift.unpaired ? ` ${count(drift.unpaired, "call")} had no partner.` : "";
+  const [first, ...others] = drift.runs;
   return [
     pageHead(
-      `Drift: ${drift.runs.join(" → ")}`,
+      drift.controlled
+        ? `Drift: ${first} against its control ${others.join(", ")}`
+        : `Drift: ${drift.runs.join(" → ")}`,
       `Fields that ${SENSITIVITIES[sensitivity]}, of ${count(drift.pairs, "pair")} of calls. Nothing here is judged.${unpaired}`,
       choice("Sensitivity", levels, sensitivity, choose),
     ),
     messages(drift.warnings, "warn", "warning"),
     h(
       "div.toolbar",
-      searchBox("Search fields, paths, values", (matches) => draw({ matches })),
-      choice("Part", [{ value: "all", label: "All" }, ...parts], "all", (part) => draw({ part })),
+      searchBox("Search fields, paths, values", show),
+      filterChoice("show", "Part", [ALL, ...parts], show),
     ),
     split,
   ];
@@ -110,12 +117,7 @@ function driftDetail(field, accept) {
 function driftStep(field, accept) {
   const inResponse = field.part === "response";
   const [what, where] = inResponse ? ["rule", "settings"] : ["transform", "blueprint"];
-  if (!field.suggestion) {
-    const why = inResponse
-      ? "A comparison does not look at this header, so it needs no rule."
-      : "A blueprint has no transform for this part of a request.";
-    return h("div.step", h("span.question", why));
-  }
+  if (!field.suggestion) return h("div.step", h("span.question", field.obstacle));
   const question = inResponse
     ? "Shows up as a finding, but is meant to move? Ids, tokens and clocks seldom need a rule."
     : "Meant to move? A wildcard lets a proxymock mock match whatever is sent here.";
@@ -138,13 +140,12 @@ function driftDialog(project, drift, field, onaccepted) {
     action: "Add",
     content: [
       block(field.suggestion),
-      inResponse && h("p.callout.warn", "A bug drifts too. Add this only if the field also moves on one backend."),
       inResponse &&
         labelled("Why does it move? (optional)", h("input", { name: "reason", autocomplete: "off", autofocus: true })),
       h("p.note", "Writes to ", h("code", drift.files[field.part])),
     ],
     async onsubmit(values) {
-      await ask(pathOf(project, "drift", drift.listing, "accept"), { index: field.index, ...values });
+      await ask(pathOf(project, "drift", drift.listing, "accept"), { index: drift.fields.indexOf(field), ...values });
       return () => {
         field.accepted = true;
         toast(inResponse ? "Added the rule; it counts from the next comparison" : "Added the transform");

@@ -23,20 +23,40 @@ async function waiting(button, errors, work) {
   }
 }
 
-/** A modal form. It closes once `onsubmit(values)` has succeeded, and then calls what that returned. */
-function openDialog({ title, content, action, onsubmit }) {
-  const [errors, button] = [h("div.errors"), h("button.button.primary", action)];
+/**
+ * A modal form. It closes once `onsubmit(values)` has succeeded, and then calls what that returned.
+ * `prepare(values, signal)` comes first and changes nothing: leaving the form stops it. After it, the form stays.
+ */
+function openDialog({ title, content, action, prepare = () => null, onsubmit }) {
+  const [errors, button, left] = [h("div.errors"), h("button.button.primary", action), new AbortController()];
   const submit = (event) => {
     event.preventDefault();
     waiting(button, errors, async () => {
-      const afterwards = await onsubmit(Object.fromEntries(new FormData(event.target)));
-      dialog.close();
-      afterwards();
+      const values = Object.fromEntries(new FormData(event.target));
+      const prepared = await prepare(values, left.signal);
+      if (!dialog.open) return;
+      cancel.disabled = true;
+      try {
+        const afterwards = await onsubmit(values, prepared);
+        if (!dialog.open) return toast(`${title}: done. Reload the page to see it`);
+        dialog.close();
+        afterwards();
+      } catch (error) {
+        if (!dialog.open) toast(`${title}: ${error.message}`);
+        throw error;
+      } finally {
+        cancel.disabled = false;
+      }
     });
   };
   const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const form = h("form", { onsubmit: submit }, h("h2", title), content, errors, h("div.buttons", cancel, button));
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  const oncancel = (event) => cancel.disabled && event.preventDefault();
+  const onclose = () => {
+    left.abort();
+    dialog.remove();
+  };
+  const dialog = h("dialog", { "aria-label": title, oncancel, onclose }, form);
   document.body.append(dialog);
   dialog.showModal();
 }
@@ -45,7 +65,19 @@ function pageHead(title, note, ...buttons) {
   return h("div.page-head", h("div", h("h1", title), h("p.faint", note)), buttons);
 }
 
-function outcome(entry) {
-  const counts = [entry.new > 0 && `${number(entry.new)} new`, entry.known > 0 && `${number(entry.known)} known`];
-  return [badge(...VERDICTS[entry.verdict]), " ", counts.filter(Boolean).join(", ")];
+/** A past comparison's verdict, with the options that it was reached on. */
+function outcome({ verdict, changes, gate }) {
+  const counts = [
+    changes.new && count(changes.new, "new change"),
+    changes.bugs && count(changes.bugs, "open bug"),
+    changes.known && `${number(changes.known)} intended`,
+  ];
+  const options = [gate.fail_on && gate.fail_on !== "new" && `--fail-on ${gate.fail_on}`, gate.raw && "--raw"];
+  const [word, tone] = VERDICTS[verdict];
+  return [
+    badge(word, verdict === "pass" && changes.new ? "warn" : tone),
+    " ",
+    counts.filter(Boolean).join(", "),
+    options.filter(Boolean).map((option) => [" ", h("code.option-used", option)]),
+  ];
 }

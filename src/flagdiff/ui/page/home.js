@@ -1,10 +1,10 @@
 // The list of projects, and uploading one.
 
-const FIRST_STEPS = `flagdiff project create checkout
-flagdiff project capture checkout off=recordings/off on=recordings/on`;
+const firstSteps = (option) => `flagdiff project create checkout ${option}
+flagdiff project capture checkout off=recordings/off on=recordings/on ${option}`;
 
 async function homePage() {
-  const { folder, projects } = await ask("");
+  const { folder, option, projects } = await ask("");
   const cells = ({ name, runs, last, problem: why }) => [
     [h("a.link", { href: linkTo({ project: name }) }, h("b", name)), why && problem(why)],
     runs.join(", "),
@@ -17,7 +17,7 @@ async function homePage() {
       "div.empty.large",
       h("h2", "No projects yet"),
       h("p", "Upload one that a colleague exported, or make one from two recordings and reload:"),
-      block(FIRST_STEPS),
+      block(firstSteps(option)),
     );
   return [
     pageHead("Projects", ["In ", h("code", folder)], upload),
@@ -26,17 +26,24 @@ async function homePage() {
 }
 
 function uploadDialog() {
+  const name = h("input", { name: "name", placeholder: "The name that it was exported with" });
+  const replace = checkbox("replace", "Replace a project of that name");
+  replace.addEventListener("change", ({ target }) => {
+    name.required = target.checked;
+    name.placeholder = target.checked ? "The project to replace" : "The name that it was exported with";
+  });
   openDialog({
     title: "Upload a project",
     action: "Upload",
     content: [
       labelled("An exported project", h("input", { type: "file", name: "file", accept: ".zip", required: true })),
-      labelled("Name", h("input", { name: "name", placeholder: "The name that it was exported with" })),
-      checkbox("replace", "Replace a project of that name"),
+      labelled("Name", name),
+      replace,
     ],
-    async onsubmit({ file, ...rest }) {
-      const { name } = await ask(`?${new URLSearchParams({ file: file.name, ...rest })}`, file);
-      return () => location.assign(linkTo({ project: name }));
+    prepare: ({ file }, signal) => ask(`?${new URLSearchParams({ file: file.name, check: "" })}`, file, signal),
+    async onsubmit({ file, ...rest }, { upload }) {
+      const made = await ask(`?${new URLSearchParams({ upload, ...rest })}`, {});
+      return () => location.assign(linkTo({ project: made.name }));
     },
   });
 }

@@ -10,8 +10,9 @@ function takeToken() {
 }
 
 /** GETs, or POSTs a file or a value. A failure is thrown as an Error whose message is for the reader. */
-async function send(path, body) {
+async function send(path, body, signal) {
   const request = {
+    signal,
     method: body ? "POST" : "GET",
     headers: { authorization: `Bearer ${encodeURIComponent(token)}` },
     body: body instanceof File ? body : JSON.stringify(body),
@@ -20,10 +21,12 @@ async function send(path, body) {
     throw new Error("the server does not answer; is `flagdiff ui` still running?");
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
+  const { error } = await response
+    .json()
+    .catch(() => ({ error: "this link leads nowhere; start again from Projects" }));
   throw new Error(error);
 }
 
-const ask = async (path, body) => (await send(path, body)).json();
+const ask = async (...request) => (await send(...request)).json();
 const pathOf = (...parts) => parts.map((part) => `/${encodeURIComponent(part)}`).join("");
 const linkTo = (keys) => `#${new URLSearchParams(keys)}`;

@@ -18,6 +18,8 @@ function currentPage() {
 /** The old page stays, dimmed, until the new one is ready. An answer that comes late is dropped. */
 async function showPage() {
   takeToken();
+  document.querySelector("dialog")?.close(); // it belongs to the page that is being left
+  if (place.get("drift") === null) lastDrift = {};
   const [trail, draw] = currentPage();
   const mine = (latest = draw());
   main.inert = true;
