@@ -52,6 +52,13 @@ def test_what_an_entry_holds_beyond_its_findings_is_described_by_its_keys(report
     ]
 
 
+def test_a_further_value_cannot_hide_behind_the_findings_of_its_field(report, change):
+    [cover] = change.covers
+    for more in (replace(cover, pins=["0123abcd"]), replace(cover, how="became null")):
+        [line] = listed(report, [change], [replace(change, covers=[cover, more])])
+        assert line.startswith("Widens total") and "this run" in line
+
+
 def test_no_field_of_a_long_entry_is_out_of_sight(report, change):
     names = [f"field_number_{number}" for number in range(60)]
     lines = listed(report, [], [replace(change, covers=[replace(change.covers[0], field=name) for name in names])])

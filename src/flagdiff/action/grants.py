@@ -4,8 +4,9 @@ An entry's `change` text and its example values decide nothing, so none of them 
 speak for it, and else the keys that the gate goes by.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def between(base: Baseline, head: Baseline, report: Report, today: date) -> Iter
     for does, grant, routes, terms in _wider(base, head):
         entry, cover = grant.entry, grant.cover
         found = [one for one in held[entry.id, cover.field, family(cover.kind)] if _is_on(one, grant, routes)]
-        has_more = isinstance(entry, Change) and len(cover.pins) > len({pin for one in found for pin in one.pins})
+        has_more = isinstance(entry, Change) and _steady(cover.pins) - _steady(pin for one in found for pin in one.pins)
         terms += ["also values that this run does not have"] * bool(found and has_more and not entry.any_value)
         for row in {rows[one.id].id: rows[one.id] for one in found}.values():
             subjects = [one.subject for one in found if rows[one.id] is row] or row.subjects
@@ -72,7 +73,9 @@ def between(base: Baseline, head: Baseline, report: Report, today: date) -> Iter
     for old, new in zip(before, after, strict=True):  # also where a bug's entry goes, and another takes over
         if old.is_bug and new.state == "known" and new.accepted and not new.is_bug and new.id not in said:
             add(_Line(_CLOSES, rows[new.id].id, rows[new.id].cause, new.accepted.reason), [new.subject], {where(new)})
-    for line, (names, routes) in sorted(lines.items(), key=lambda item: item[0].does == _ACCEPTS):
+    risks = {row.id: at for at, row in enumerate(rows.values())}  # what this run does not show comes first
+    for line in sorted(lines, key=lambda line: (line.does == _ACCEPTS, risks.get(line.change, -1))):
+        names, routes = lines[line]
         for subject in _in_lines(list(names)):
             yield PolicyChange(line.does, subject, line.terms + _scope(subject, routes), line.reason)
 
@@ -137,8 +140,14 @@ def _reaches(old: _Grant, new: _Grant, route: str) -> bool:
 
 def _is_on(finding: Finding, grant: _Grant, routes: set[str]) -> bool:
     route = _route(finding) if isinstance(grant.entry, Entry) else where(finding)
-    is_of_its_kind = grant.entry.any_value or grant.cover.how in ("", finding.how)
+    takes_any_how = isinstance(grant.entry, Entry) or (not grant.cover.how and finding.kind.startswith("field_"))
+    is_of_its_kind = grant.entry.any_value or takes_any_how or grant.cover.how == finding.how
     return is_of_its_kind and (_EVERY_ROUTE in routes or route in routes)
+
+
+def _steady(pins: Iterable[str]) -> set[str]:
+    """A distance from the clock is measured anew in each recording."""
+    return {re.sub(r" ~-?\d+s$", "", pin) for pin in pins}
 
 
 def _phrase(grant: _Grant) -> str:
