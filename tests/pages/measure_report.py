@@ -15,8 +15,8 @@ ROUNDS = 5
 DRAWN = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
 ACTIONS = {
     "search": "box = document.querySelector('input'), box.value = 'field4', box.dispatchEvent(new Event('input'))",
-    "endpoints tab": "document.querySelectorAll('[role=tab]')[1].click()",
-    "latency tab": "document.querySelectorAll('[role=tab]')[2].click()",
+    "endpoints tab": "document.querySelectorAll('[role=tab]')[2].click()",
+    "latency tab": "document.querySelectorAll('[role=tab]')[3].click()",
 }
 
 

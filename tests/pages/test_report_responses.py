@@ -48,18 +48,22 @@ def test_a_finding_late_in_a_long_response_shows_its_own_line(show, tmp_path):
 
 
 def test_a_page_shows_as_its_text(show, tmp_path):
-    def side(sentence, price):
-        rows = f"<tr><td>Assam</td><td>8</td></tr><tr><td>Oolong</td><td>{price}</td></tr>"
+    def side(sentence, price, more=""):
+        rows = f"<tr><td>Assam</td><td>8</td></tr><tr><td>Oolong</td><td>{price}</td></tr>{more}"
         table = f"<table><tr><th>Tea</th><th>Price</th></tr>{rows}</table>"
         return [call(body=f'<html><main><h1>Teas</h1><p>"Fresh" daily</p><p>{sentence}</p>{table}', media="text/html")]
 
-    report = compare(tmp_path, side("Shipping is free", 9), side("Shipping is extra", 12))
+    report = compare(
+        tmp_path, side("Shipping is free", 9, "<tr><td>Mint</td><td>4</td></tr>"), side("Shipping is extra", 12)
+    )
     page = show(report, link(report, "main.text[]"))
     expect(page.locator(".prose .before")).to_have_text(['"Fresh" daily', "Shipping is free"])
     page.get_by_text("other parts").click()
-    expect(page.locator(".grid tbody tr")).to_have_text(["Assam8", "Oolong9 → 12"])
+    expect(page.locator(".grid tbody tr")).to_have_text(["Assam8", "Oolong9 → 12", "−Mint4"])
     button(page, "As it was compared").click()
     expect(page.locator(".diff .own .after")).to_have_text('"Shipping is extra"')
+    page.get_by_role("searchbox").fill("lost entries")
+    expect(page.locator(".listing .change")).to_have_text("Mint · 4 → absent")
 
 
 def as_csv(rows):

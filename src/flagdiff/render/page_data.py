@@ -18,6 +18,7 @@ from flagdiff.render import wording
 Data = dict[str, Any]
 
 _STEPS: dict[object, object] = {Step.ITEM: None, Step.ID: True}  # a list's item, and any key
+_ROWS_OF_A_PAGE = re.compile(r"(^|[.#])((tables|sheets)\[\]\.rows|lists\[\]\.items)$")
 _CURL_REMARK = re.compile(r"  # ([\w ]+)$")
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -96,8 +97,17 @@ def _comparison(comparison: Comparison) -> Data:
 
 def _change(line: wording.Line) -> Data:
     sides = [None if side == wording.NOTHING else side for side in (line.before, line.after)]
+    if (row := _as_a_row(line.findings[0], line.findings[0].before or line.findings[0].after)) and None in sides:
+        sides = [side and row for side in sides]
     says_nothing = line.cause.cause == f"{line.before} → {line.after}" or _names_only(line.findings[0])
     return {**asdict(line.cause), "sides": [None, None] if says_nothing else sides, "asked": wording.asked(line)}
+
+
+def _as_a_row(finding: Finding, value: Any) -> str:
+    """A table's row, or an item of a page's list, as the text that it shows."""
+    if type(value) is not dict or not _ROWS_OF_A_PAGE.search(finding.field or ""):
+        return ""
+    return " · ".join(str(cell) for cell in value.values() if type(cell) not in (dict, list) and cell != "")
 
 
 def _names_only(finding: Finding) -> bool:
@@ -159,13 +169,15 @@ def _examples(finding: Finding) -> list[tuple[str, str | None, str | None]]:
         return []
 
     def side(value: Any, absent: bool) -> str | None:
-        return None if absent or (value is None and kind not in wording.NULL_IS_A_VALUE) else as_text(value)
+        is_there = not absent and (value is not None or kind in wording.NULL_IS_A_VALUE)
+        return _as_a_row(finding, value) or as_text(value) if is_there else None
 
-    return [
+    found = (
         (one.at, side(one.before, kind.endswith("_added")), side(one.after, kind.endswith("_removed")))
         for one in finding.examples or [Example(finding.field or "", finding.before, finding.after)]
         if finding.examples or (one.before, one.after) != (None, None)
-    ]
+    )
+    return list(dict.fromkeys(found))
 
 
 def _stats(stats: Stats) -> Data:

@@ -48,10 +48,12 @@ function nextSteps(view, entry, finding) {
       ),
     finding.rule &&
       step(
-        opensBodies
-          ? "Noise? With this rule the two bodies are compared, which may bring more findings."
-          : "Noise? Add a rule to the settings.",
-        copyButton("Copy rule", opensBodies ? "the rule; it may bring more findings" : "the rule", finding.rule),
+        opensBodies ? "Noise? A rule may bring more findings." : "Noise? Add a rule to the settings.",
+        copyButton(
+          "Copy rule",
+          opensBodies ? "the rule. With it the two bodies are compared, which may bring more findings" : "the rule",
+          finding.rule,
+        ),
       ),
   );
 }

@@ -54,7 +54,7 @@ function findingDetail(view, entry, finding) {
     finding.kind !== "slower" &&
       finding.count > examples.length &&
       examples.length > 0 &&
-      `${number(examples.length)} of ${count(finding.count, "occurrence")}. `,
+      `It occurs ${count(finding.count, "time")} in this test. `,
     finding.in_token && "The field is inside a JWT. ",
     entry.asked && finding.asked && ["Only where the request asked ", h("code", finding.asked), "."],
   ].filter(Boolean);

@@ -34,8 +34,7 @@ function routesTab(view) {
     const notes = standing === "not compared" ? new Set(calls.map((one) => one.note).filter(Boolean)) : [];
     return [
       [badge(...STANDINGS[standing]), was && was !== standing && h("div.note", `was: ${was}`)],
-      routeName(route),
-      number(calls.length),
+      [routeName(route), h("div.test", count(calls.length, "test"))],
       [someLinks(changes.map(link)), [...notes].map((note) => h("div.faint", note))],
     ];
   };
@@ -46,7 +45,6 @@ function routesTab(view) {
     const columns = [
       ["Standing", "tight"],
       ["Route", "wide"],
-      ["Tests", "number"],
       ["Changes", "wide"],
     ];
     fill(rows, table(columns, chosen, cells, "No route matches."));

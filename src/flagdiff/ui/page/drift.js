@@ -17,7 +17,9 @@ async function driftPage(project, runs, redraw) {
   if (lastDrift.key !== key) lastDrift = { key, drift: await ask(pathOf(project, "drift"), asked) };
   const { drift } = lastDrift;
   const byPart = grouped(drift.fields, (field) => field.part);
-  const fields = Object.keys(PARTS).flatMap((part) => byPart.get(part) ?? []);
+  const fields = Object.keys(PARTS).flatMap((part) =>
+    (byPart.get(part) ?? []).toSorted((a, b) => !a.suggestion - !b.suggestion),
+  );
   const nameOf = (field) => `${field.direction} ${field.location}`;
   const split = h("div.split");
   const show = () => {
