@@ -6,6 +6,7 @@ import sys
 import tomllib
 
 import pytest
+from msgspec.structs import replace
 from page_support import PHONE, TABS, button, changes, copied, example, large, overflow, tab
 from playwright.sync_api import expect
 from support import EXAMPLE, LOST, ROOT, call, compare, run, write_har
@@ -197,7 +198,9 @@ def test_says_that_nothing_can_be_accepted_into_an_earlier_report(visit, tmp_pat
 
 def test_says_what_a_copied_rule_or_curl_falls_short_of(show, tmp_path):
     off, on = ([call("POST /up", {"ok": code}, status=code, send={"text": "word " * 2000})] for code in (200, 422))
-    page = show(compare(tmp_path, off, on))
+    findings = (report := compare(tmp_path, off, on)).comparisons[0].findings
+    findings[0] = replace(findings[0], rule='[[rule]]\nfield = ":status"\nignore = true\n')  # as stored reports have it
+    page = show(report)
     expect(page.locator(".step").last).to_contain_text("may bring more findings")
     button(page, "Copy cURL, without its body").click()
     expect(page.get_by_role("status")).to_contain_text("too long to show")

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from flagdiff.errors import FlagdiffError
-from flagdiff.model.report import Cause
+from flagdiff.model.report import Cause, Gate
 from flagdiff.projects.history import Entry
 from flagdiff.projects.home import Projects
 from flagdiff.projects.project import Project
@@ -25,7 +25,7 @@ class _Changes(Struct):
 class _Outline(Struct):
     """The little of a report that a list needs; the rest is not decoded."""
 
-    gate: dict[str, Any] = {}
+    gate: Gate = Gate()
     comparisons: list[_Changes] = []
 
 
@@ -71,7 +71,7 @@ def _past(project: Project, entry: Entry) -> dict[str, Any]:
         for row in comparison.causes
         if row.blocking and row.findings
     }
-    return {**asdict(entry), "gate": outline.gate, "changes": Counter(state for _, state in rows)}
+    return {**asdict(entry), "gate": asdict(outline.gate), "changes": Counter(state for _, state in rows)}
 
 
 def _in_short(projects: Projects, name: str) -> dict[str, Any]:

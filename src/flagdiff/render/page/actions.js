@@ -48,7 +48,7 @@ function nextSteps(view, entry, finding) {
       ),
     finding.rule &&
       step(
-        opensBodies ? "Noise? A rule may bring more findings." : "Noise? Add a rule to the settings.",
+        opensBodies ? "Noise? A rule may bring more findings." : "Noise? Add a rule.",
         copyButton(
           "Copy rule",
           opensBodies ? "the rule. With it the two bodies are compared, which may bring more findings" : "the rule",

@@ -56,7 +56,7 @@ function findingDetail(view, entry, finding) {
       examples.length > 0 &&
       `It occurs ${count(finding.count, "time")} in this test. `,
     finding.in_token && "The field is inside a JWT. ",
-    entry.asked && finding.asked && ["Only where the request asked ", h("code", finding.asked), "."],
+    entry.asked && finding.asked && ["The request asked ", h("code", finding.asked), "."],
   ].filter(Boolean);
   return [
     acceptanceNote(finding.accepted),
