@@ -50,7 +50,7 @@ def test_a_finding_late_in_a_long_response_shows_its_own_line(show, tmp_path):
 def test_a_page_shows_as_its_text(show, tmp_path):
     def side(sentence, price, more=""):
         rows = f"<tr><td>Assam</td><td>8</td></tr><tr><td>Oolong</td><td>{price}</td></tr>{more}"
-        table = f"<table><tr><th>Tea</th><th>Price</th></tr>{rows}</table>"
+        table = f"<table><tr><th>Name</th><th>Price</th></tr>{rows}</table>"
         return [call(body=f'<html><main><h1>Teas</h1><p>"Fresh" daily</p><p>{sentence}</p>{table}', media="text/html")]
 
     report = compare(
