@@ -1,6 +1,6 @@
-"""Replays the accuracy benchmark's suites on real servers: python benchmarks/proxy/replay.py [SERVER...]
+"""Replays Playwright suites on real servers: python benchmarks/proxy/replay.py [SERVER...]
 
-Run it where `benchmarks/accuracy/requirements.txt` is on PATH, after `npm install` in `benchmarks/accuracy`. Each suite
+Run it where `suites/requirements.txt` is on PATH, after `npm install` in `suites`, beside this file. Each suite
 runs once behind `flagdiff record` with tracing on, which gives two recordings. Each is replayed on a fresh copy of the
 server and on a changed one, and compared with its replay, with no settings and no control.
 """
@@ -19,9 +19,9 @@ from pathlib import Path
 
 import flagdiff
 
-ACCURACY = Path(__file__).resolve().parent.parent / "accuracy"
+SUITES = Path(__file__).resolve().parent / "suites"
 FLAGDIFF = [sys.executable, "-m", "flagdiff"]
-TOOLS = {"PATH": f"{ACCURACY / 'node_modules/.bin'}{os.pathsep}{os.environ['PATH']}", "JUPYTER_TOKEN": "for-benchmarks"}
+TOOLS = {"PATH": f"{SUITES / 'node_modules/.bin'}{os.pathsep}{os.environ['PATH']}", "JUPYTER_TOKEN": "for-benchmarks"}
 
 # How each server starts in a copy of its folder, and the one change: a file, a text in it, and what replaces that.
 SERVERS = {
@@ -48,7 +48,7 @@ SERVERS = {
 @contextmanager
 def serving(name, folder, *, changed=False):
     command, (file, old, new) = SERVERS[name]
-    shutil.copytree(ACCURACY / name, folder)
+    shutil.copytree(SUITES / name, folder)
     (folder / "serve.sh").write_text(command)
     if changed:
         (folder / file).write_text((folder / file).read_text().replace(old, new))
@@ -78,7 +78,7 @@ def record(name, work):
         suite = ["sh", "-c", f"BASE_URL={{url}} playwright test --workers 1 --output {work / 'traces'}"]
         variables = os.environ | TOOLS | {"SERVER": name, "SERVER_LOG": str(work / "server/log")}
         command = [*FLAGDIFF, "record", "--target", url, "--out", work / "proxy", "--", *suite]
-        subprocess.run(command, cwd=ACCURACY, env=variables, check=True, capture_output=True)
+        subprocess.run(command, cwd=SUITES, env=variables, check=True, capture_output=True)
 
 
 def replay(name, work, recording, *, changed):
