@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 from flagdiff.bodies.keys import steady
@@ -30,14 +30,15 @@ def keys_of(names: Sequence[str], width: int) -> list[str]:
 
 def grid(cells: Iterable[Sequence[Any]]) -> dict[str, Any]:
     """`title` is the lines above the header. Empty rows, and empty cells at a row's end, mean nothing."""
-    rows = [row for row in map(_trimmed, cells) if row]
+    rows = list(filter(None, map(_trimmed, cells)))
     lone = next((at for at, row in enumerate(rows[:_SAMPLE_ROWS]) if len(row) > 1), 0)
     title, rows = [row[0] for row in rows[:lone]], rows[lone:]
     has_header = rows and all(type(cell) is str and not _NUMBER.fullmatch(cell) for cell in rows[0])
     names = [" ".join(name.split()) for name in rows.pop(0)] if has_header else []
     keys = keys_of(names, max(map(len, [names, *rows])))
     blank = dict.fromkeys(keys[: min(len(names), _MOST_PADDED)], "")
-    table = {"columns": names, "rows": [blank | dict(zip(keys, row, strict=False)) for row in rows]}
+    named = map(dict, map(zip, repeat(keys), rows))
+    table = {"columns": names, "rows": [row if len(row) >= len(blank) else blank | row for row in named]}
     return {"title": title, **table} if title else table
 
 
@@ -45,7 +46,7 @@ def _trimmed(row: Sequence[Any]) -> Sequence[Any]:
     end = len(row)
     while end and type(row[end - 1]) is str and not row[end - 1].strip():
         end -= 1
-    return row[:end]
+    return row if end == len(row) else row[:end]
 
 
 def separated(text: str) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """What a body becomes once it is decoded: JSON's values, and a few more."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 
@@ -66,14 +67,42 @@ def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
         yield place, value
 
 
+def columns_of(rows: Sequence[Any]) -> dict[str, list[Any]] | None:
+    """The values by key, if all rows are objects with the same keys. Much quicker than a look at each row."""
+    if {*map(type, rows)} != {dict} or len({*map(len, rows)}) > 1:
+        return None
+    try:
+        return {key: list(map(itemgetter(key), rows)) for key in rows[0]}
+    except KeyError:
+        return None
+
+
 def last_key(place: tuple[object, ...]) -> str:
     """The key that names a value: the list's own, for an item."""
-    return next((step for step in reversed(place) if isinstance(step, str)), "")
+    for step in reversed(place):
+        if isinstance(step, str):
+            return step
+    return ""
 
 
 def shared_start(x: str, y: str) -> int:
     """How many characters two texts start with alike."""
-    return next((at for at, (a, b) in enumerate(zip(x, y, strict=False)) if a != b), min(len(x), len(y)))
+    least, most = 0, min(len(x), len(y))
+    while least < most:
+        middle = (least + most + 1) // 2
+        least, most = (middle, most) if x[least:middle] == y[least:middle] else (least, middle - 1)
+    return least
+
+
+def near_differences(x: str, y: str, margin: int) -> tuple[str, str]:
+    """Without the words that both start and end with, but for at least `margin` characters on either side."""
+    if min(len(x), len(y)) <= margin:
+        return x, y
+    start = shared_start(x, y)
+    end = shared_start(x[start:][::-1], y[start:][::-1])
+    first, last = x.rfind(" ", 0, max(start - margin, 0)) + 1, x.find(" ", len(x) - end + margin)
+    cut = last - len(x) if last >= 0 else None
+    return x[first:cut], y[first:cut]
 
 
 def spelled(value: Any) -> str:

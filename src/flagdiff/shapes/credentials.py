@@ -6,11 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from flagdiff.bodies import json_text
-from flagdiff.model.values import ABSENT, Text, Unreadable
+from flagdiff.model.values import ABSENT, Text, Unreadable, columns_of
 from flagdiff.shapes import ids, secret_text, spellings, times
 from flagdiff.shapes import secret_looks as looks
 from flagdiff.shapes.names import name_of
@@ -112,7 +113,14 @@ class Finder:
         found, waiting = [], [(standing, [value])]
         while waiting:
             standing, values = waiting.pop()
-            below, scalars = defaultdict(list), []
+            below: dict[str, list[Any]] = defaultdict(list)
+            scalars = []
+            while (kinds := {*map(type, values)}) == {list}:
+                values = list(chain.from_iterable(values))
+            if kinds <= {str, int, float}:
+                scalars, values = values, []
+            elif (table := columns_of(values)) and VALUE_KEYS.isdisjoint(table):
+                below, values = table, []
             for one in values:  # which grows by the items of its lists
                 if (kind := type(one)) is dict:
                     for key, inner in one.items():
@@ -147,6 +155,8 @@ class Finder:
         """Nearly all values hold nothing, which one look at many of them shows."""
         yield from (value for value in values if type(value) is int and value >= _LEAST_CARD)
         texts = [value for value in values if type(value) is str and len(value) > 5]
+        if not standing.level and ids.are_all_uuids(texts):
+            return
         for at in range(0, len(texts), _BATCH):
             joined = "\n".join(batch := texts[at : at + _BATCH])
             is_plain = not (standing.level or '":' in joined or _ESCAPED.search(joined))

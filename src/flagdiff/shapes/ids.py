@@ -44,6 +44,7 @@ _AS_A_PAIR = 6.0
 _WITH_EVIDENCE = -5.0
 
 
+@lru_cache(maxsize=1 << 8)
 def sort_of(text: str) -> str | None:
     """The name of a well-known sort of id, which no word or code is mistaken for."""
     found = _SORTS.fullmatch(text)
@@ -58,19 +59,23 @@ def are_uuids(x: object, y: object) -> bool:
     return type(x) is str and type(y) is str and len(x) == 36 and x[:3] != y[:3] and _TWO_UUIDS(x + y) is not None
 
 
-def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
-    """Whether all are UUIDs, none twice, and each far from its counterpart. Checked in bulk."""
+def are_all_uuids(values: Sequence[Any]) -> bool:
+    """Checked in bulk."""
     try:
-        text = " ".join((*xs, *ys))
+        text = " ".join(values)
     except TypeError:
         return False
-    count = 2 * len(xs)
-    if text.encode(errors="replace").translate(_HEX_AS_ZERO) + b" " != f"{NIL} ".encode() * count:
+    return text.encode(errors="replace").translate(_HEX_AS_ZERO) + b" " == f"{NIL} ".encode() * len(values)
+
+
+def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
+    """Whether all are UUIDs, none twice, and each far from its counterpart."""
+    if not are_all_uuids(both := (*xs, *ys)):
         return False
     left, right = list(map(_START, xs)), list(map(_START, ys))
     if any(map(eq, left, right)) or not _MARKERS.isdisjoint(left + right):
         return False
-    return len({*xs, *ys}) == count
+    return len(set(both)) == len(both)
 
 
 def prefix_of(text: str) -> str:
@@ -134,11 +139,13 @@ def look_drawn(x: str, y: str) -> bool:
 
 def are_coined(x: str, y: str) -> bool:
     """Two names that are built alike of other words, and end in a number: brawny-crab-732."""
+    if " " in x:
+        return False
     left, right = _PIECES.findall(x), _PIECES.findall(y)
     is_numbered = (
         len(left) > 2 and left[-1].isdecimal() and len(right) > 2 and right[-1].isdecimal() and left[0].isalpha()
     )
-    return is_numbered and _PIECES.sub("", x) == _PIECES.sub("", y) and left[:-1] != right[:-1] and " " not in x
+    return is_numbered and _PIECES.sub("", x) == _PIECES.sub("", y) and left[:-1] != right[:-1]
 
 
 def may_be_drawn(x: str, y: str) -> bool:

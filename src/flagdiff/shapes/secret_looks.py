@@ -29,6 +29,8 @@ _PREFIXES = (
     r"|dp\.pt\.|dt0c01\.|xkeysib-|pul-|pnu_|fo1_|ops_(?=eyJ)|AGE-SECRET-KEY-|(?:shippo|duffel)_(?:live|test)_"
 )
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]*-----)?"
+_LONG_WORD = "x" * 19  # looked for in the text with an x for each character of a word
+_AS_X = bytes(ord("x" if re.fullmatch(rb"[\w.-]", bytes([byte])) else " ") for byte in range(256))
 # What each is, a text that it cannot lack, and its pattern. Where that has a group, only the group is secret.
 _LOOKS = [
     (what, needle, re.compile(pattern, re.ASCII))
@@ -36,7 +38,7 @@ _LOOKS = [
         ("a private key", "PRIVATE KEY", _PRIVATE_KEY),
         ("a JWT", "eyJ", r"eyJ[\w-]{4,3000}+\.[\w-]{4,}+\.[\w-]*"),
         ("an AWS key id", "IA", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
-        ("an API key", "", rf"\b(?=[\w.-]{{19}})(?:{_PREFIXES})[\w-]{{16,}}(?:\.[\w-]{{8,}})*"),
+        ("an API key", _LONG_WORD, rf"\b(?=[\w.-]{{19}})(?:{_PREFIXES})[\w-]{{16,}}(?:\.[\w-]{{8,}})*"),
         ("an API key", ":AA", r"(?<=\d{6}:)AA[\w-]{20,}"),
         ("a password hash", "$", r"\$(?:2[aby]|argon2\w*|scrypt|[56y]|apr1|pbkdf2[\w-]*)\$[\w$./+=,]{20,}"),
         ("a password hash", "pbkdf2", r"\bpbkdf2[_:][\w:]{1,30}\$[\w$/+=]{20,}"),
@@ -72,8 +74,9 @@ is_version = re.compile(r"v\d{1,4}|v?\d{1,4}(?:\.\d{1,4}){1,3}(?:[+-][\w.+-]{1,3
 
 
 def spans(text: str) -> Iterator[Span]:
+    outline = text.encode("ascii", "replace").translate(_AS_X).decode()
     for what, needle, pattern in _LOOKS:
-        for found in pattern.finditer(text) if needle in text else ():
+        for found in pattern.finditer(text) if needle in (outline if needle is _LONG_WORD else text) else ():
             if what != "an API key" or not _is_slug(found[0]):
                 yield Span(*found.span(pattern.groups), look=what)
     yield from (Span(*found.span(), look=A_CARD) for found in _DIGITS.finditer(text) if is_card(found[0]))

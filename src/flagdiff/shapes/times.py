@@ -61,7 +61,7 @@ class Stamp(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def readings(text: str) -> tuple[Stamp, ...]:
     """Nothing for a text that is no time, and two readings for one like 03/04/2026."""
-    if not 4 <= len(text) <= 80 or not _HAS_A_TIME(text):
+    if not 4 <= len(text) <= 80 or text[8:24:5] == "----" or not _HAS_A_TIME(text):  # a UUID has those dashes
         return ()
     try:
         if iso := _ISO.fullmatch(text):

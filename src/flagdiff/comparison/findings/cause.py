@@ -17,7 +17,7 @@ from flagdiff.comparison.judge.numbers import exactly
 from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
 from flagdiff.model.exchange import NO_RESPONSE
 from flagdiff.model.kinds import NOT_RETURNED
-from flagdiff.model.values import ABSENT, last_key, type_name
+from flagdiff.model.values import ABSENT, last_key, near_differences, type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import name_of
 
@@ -135,7 +135,7 @@ def _garbled(x: str, y: str) -> bool:
 
 
 def _reordered(x: str, y: str) -> bool:
-    left, right = (re.findall(r"\w+", side) for side in (x, y))
+    left, right = (re.findall(r"\w+", side) for side in near_differences(x, y, 1000))
     return len(left) > 2 and left != right and sorted(left) == sorted(right)
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, filterfalse
 
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.shapes import ids
@@ -10,6 +10,8 @@ from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect
 from flagdiff.shapes.secret_looks import is_token
 from flagdiff.shapes.secret_names import SENT, Standing
 from flagdiff.shapes.secrets import Known, Mask
+
+_MOST_REMEMBERED = 10_000  # values of one field
 
 
 class Masks:
@@ -53,8 +55,9 @@ class Masks:
         unseen = []
         for standing, values in columns:
             seen = self._values[standing]
-            unseen.append((standing, [value for value in values if value not in seen]))
-            seen.update(values)
+            unseen.append((standing, list(filterfalse(seen.__contains__, values))))
+            if len(seen) < _MOST_REMEMBERED:
+                seen.update(values)
         return unseen
 
     def _is_new(self, *what: object) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
+from flagdiff.model.values import near_differences
 from flagdiff.shapes import ids, times
 
 Explain = Callable[[Any, Any, Case, bool], Grounds]
@@ -58,7 +59,7 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
         found.append(Evidence("id", "a free port on loopback", assumed=True))
     if x.count("%") == y.count("%") > 0:
         x, y = unquote(x), unquote(y)
-    found += _pieces(x, y, case, whole, 0)
+    found += _pieces(*near_differences(x, y, _LONGEST_PIECE), case, whole, 0)
     if breaches := [one for one in found if isinstance(one, Breach)]:
         alike = len({(one.kind, one.notice) for one in breaches}) == 1
         return breaches[0]._replace(holds=all(one.holds for one in breaches)) if alike else _CHANGED

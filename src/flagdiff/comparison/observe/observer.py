@@ -19,7 +19,7 @@ from flagdiff.comparison.observe.observation import (
     Pair,
     Sent,
 )
-from flagdiff.comparison.observe.walker import Walker, label_of
+from flagdiff.comparison.observe.walker import Walker, label_of, quoted
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing import browser, matching, routes, selection
 from flagdiff.comparison.pairing.call import Call, calls_of
@@ -36,7 +36,6 @@ from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 
-_QUOTED = re.compile(rb'"([^"\\]{3,200})"')
 _NUMBER = re.compile(rb"\b\d{1,18}\b")
 _RECENT_REQUESTS = 20
 
@@ -186,7 +185,7 @@ class Observer:
     def _finish(self) -> None:
         """With the whole test seen."""
         observation, options = self.observation, self._options
-        self._same.update(word.decode(errors="replace") for chunk in self._equal for word in _QUOTED.findall(chunk))
+        self._same |= quoted(self._equal)
         both = self.renaming.forward.keys() & self.renaming.backward.keys()
         doubtful = self.renaming.contested | both
         doubtful |= self._same & self.renaming.forward.keys() | self._same & self.renaming.backward.keys()

@@ -20,7 +20,8 @@ from flagdiff.shapes.moving import blurred, moves_by_itself
 from flagdiff.shapes.names import name_of
 
 _NESTED = ("{", "[", "eyJ", "<", "\n")  # how JSON, JWTs and markup start
-_LONGEST_LABEL = 80
+_LONGEST_LABEL, _LONGEST_QUOTED = 80, 200
+_BLOCK = 1 << 20
 
 _encode = msgspec.json.Encoder().encode
 
@@ -83,7 +84,7 @@ class Walker:
                 lacks = True
                 continue
             self.walk(x, y, field.children.get(key) or field.child(key), (at, key))
-        if own := [one for one in self._found[start:] if one.at and one.at[0] is at]:
+        if len(self._found) > start and (own := [one for one in self._found[start:] if one.at and one.at[0] is at]):
             entity = _identity(a)
             for one in own:
                 one.entity = entity
@@ -210,6 +211,15 @@ class Walker:
         lines: list[tuple[Any, Any, int]] = [(a[i], b[j], i) for i, j in pairs if a[i] != b[j]]
         lines += [(a[i], ABSENT, i) for i in removed] + [(ABSENT, b[j], j) for j in added]
         self._found += [Difference(VALUE, field.steps, x, y, (at, line), f"line {line + 1}") for x, y, line in lines]
+
+
+def quoted(chunks: Iterable[bytes]) -> set[str]:
+    """The short texts between quotes. That is every string of JSON, and some punctuation, which does no harm."""
+    found: set[str] = set()
+    for chunk in chunks:
+        for at in range(0, len(chunk), _BLOCK):
+            found.update(chunk[at : at + _BLOCK + _LONGEST_QUOTED + 1].decode(errors="replace").split('"')[1:-1])
+    return {text for text in found if 3 <= len(text) <= _LONGEST_QUOTED}
 
 
 def _is_nested(at: At, pair: Pair) -> bool:

@@ -7,7 +7,7 @@ a step back or another entity's answer does.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -17,7 +17,8 @@ from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.result import Pairing, in_turn
 from flagdiff.comparison.sequence import in_order
 from flagdiff.model.fields import Step, Steps
-from flagdiff.model.values import Text
+from flagdiff.model.values import Text, columns_of
+from flagdiff.shapes import times
 from flagdiff.shapes.moving import blurred, moves_by_itself
 from flagdiff.shapes.names import own_id_key
 
@@ -36,7 +37,7 @@ class Answer:
             said = (value if type(value) is str and not _FAILURE(key) else key for key, value in body.items() if value)
             self.failed |= any(map(_FAILURE, said))
         found: dict[Steps, list[Any]] = defaultdict(list, {(Step.STATUS,): [str(decoder.status(call.exchange))]})
-        _gather(body, root, found)
+        _gather([body], root, found)
         self.fields = {steps: tuple(values) for steps, values in found.items()}
         self.whole = frozenset(self.fields.items())
 
@@ -49,20 +50,35 @@ class Answer:
         )
 
 
-def _gather(value: Any, at: Field, found: dict[Steps, list[Any]]) -> None:
+def _gather(values: list[Any], at: Field, found: dict[Steps, list[Any]]) -> None:
+    """Takes all values of one field at a time."""
     if at.loose:
         return
-    if type(value) is dict:
-        for key, inner in value.items():
-            _gather(inner, at.child(Step.ID if moves_by_itself(key) else key), found)
-    elif type(value) is list:
-        found[at.steps].append(f"{len(value)} items")
-        for inner in value:
-            _gather(inner, at.item, found)
-    elif type(value) in (int, float):
-        found[at.steps].append(0 if moves_by_itself(value) else value)
-    else:
-        found[at.steps] += map(blurred, value.lines if type(value) is Text else [str(value)])
+    below: dict[Field, list[Any]] = defaultdict(list)
+    columns = {at.child(_named(key)): column for key, column in (columns_of(values) or {}).items()}
+    if columns and len(columns) == len(values[0]):
+        below, values = columns, []
+    for value in values:
+        if (kind := type(value)) is dict:
+            for key, inner in value.items():
+                below[at.child(_named(key))].append(inner)
+        elif kind is list:
+            found[at.steps].append(f"{len(value)} items")
+            if value:
+                below[at.item] += value
+        elif kind is int or kind is float:
+            found[at.steps].append(0 if times.from_epoch(value) else value)
+        elif kind is Text:
+            found[at.steps] += map(blurred, value.lines)
+        else:
+            found[at.steps].append(blurred(str(value)))
+    for field, inner in below.items():
+        _gather(inner, field, found)
+
+
+@lru_cache(maxsize=1 << 12)
+def _named(key: str) -> str | Step:
+    return Step.ID if moves_by_itself(key) else key
 
 
 def pair(left: list[Call], right: list[Call], root: Field) -> Pairing:
