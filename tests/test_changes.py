@@ -70,6 +70,10 @@ def users(*admins, bio=""):
     return [{"name": name, "admin": name in admins, "bio": bio} for name in ("ann", "bob", "cyd")]
 
 
+def reads(*statuses):
+    return [one for status in statuses for one in (call("POST /step"), call(status=status))]
+
+
 def token(lifetime):
     return {"n": 1, "session": {"until": SIDES["on"][0].timestamp() + lifetime, "kind": f"kind {lifetime}"}}
 
@@ -88,6 +92,12 @@ def token(lifetime):
         (({"price": 4.5}, {"price": "4.50"}), ({"price": 7}, {"price": "7.00"}), "pass"),
         (({"price": 4.5}, {"price": "4.50"}), ({"price": 7}, {"price": "70.00"}), "fail"),
         (({"state": "new"}, {"state": "open"}), ({"state": "new"}, {"state": "failed"}), "fail"),
+        # Reads that look alike: one is accepted, and then the change spreads to the other.
+        ((reads(200, 200), reads(200, 404)), (reads(200, 200, 200), reads(200, 404, 404)), "pass"),
+        ((reads(200, 200), reads(200, 404)), (reads(200, 200), reads(404, 404)), "fail"),
+        (({"ttl": 3599}, {"ttl": 1799}), ({"ttl": 3599}, {"ttl": 1798}), "pass"),
+        (({"n": 1}, {"n": 1, "to": "https://a.example/"}), ({"n": 1}, {"n": 1, "to": "undefined"}), "fail"),
+        (([call()], [call(), call("POST /pay")]), ([call()], [call(), call("POST /pay"), call("POST /pay")]), "fail"),
         # What has no counterpart keeps its shape, and its distance from the clock.
         (({"n": 1}, token(300)), ({"n": 1}, token(303)), "pass"),
         (({"n": 1}, token(300)), ({"n": 1}, token(45)), "fail"),

@@ -149,7 +149,7 @@ def huge(tmp_path_factory):
     fields = ["_".join(words) for words in product(("red", "green", "blue", "pink"), repeat=4)]
     return compare(
         tmp_path_factory.mktemp("huge"),
-        *({field: f"{word} {field} " * 10 + word + field for field in fields} for word in "漢か"),
+        *({field: f"{word}{chr(0x4E00 + at)} " * 30 for at, field in enumerate(fields)} for word in "漢か"),
     )
 
 

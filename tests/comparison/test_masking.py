@@ -23,7 +23,9 @@ def everything(report, folder):
         folder / "off.har", folder / "on.har", sensitivity="permissive", config=folder / "flagdiff.toml"
     )
     texts = [flagdiff.format_report(report, form) for form in ("pretty", "json", "markdown", "html", "junit")]
-    return "".join([*texts, *(file.read_text() for file in (folder / "baseline.json").iterdir()), to_json(drift).decode()])
+    return "".join(
+        [*texts, *(file.read_text() for file in (folder / "baseline.json").iterdir()), to_json(drift).decode()]
+    )
 
 
 @pytest.mark.parametrize(

@@ -262,14 +262,14 @@ def test_calls_pair_through_a_slug_that_a_paired_call_returned(tmp_path):
     )
 
 
-@pytest.mark.parametrize("prefix", ["/v2", "/api/v1", ""])
-def test_routes_that_moved_together_are_one_change_and_still_compared(tmp_path, prefix):
+@pytest.mark.parametrize(("prefix", "move"), [("/v2", "/v1/… → /v2/…"), ("/api/v1", "/… → /api/…"), ("", "/v1/… → /…")])
+def test_routes_that_moved_together_are_one_change_and_still_compared(tmp_path, prefix, move):
     off, on = (
         [call(f"GET {start}/plans", {"fee": fee}), call(f"GET {start}/regions", [])]
         for start, fee in (("/v1", 9), (prefix, 19))
     )
     rows = [(row.cause, row.subjects) for row in compare(tmp_path, off, on).comparisons[0].causes]
-    assert rows == [("path moved", [f"/v1/… → {prefix}/…"]), ("value changed", ["fee"])]
+    assert rows == [("path moved", [move]), ("value changed", ["fee"])]
 
 
 def test_one_route_has_moved_only_if_the_settings_say_so(tmp_path):

@@ -92,7 +92,8 @@ def test_order_workers_and_artifacts_change_nothing(tmp_path, seed):
             side,
             [written(tmp_path / f"{side}{at}", side, {one: tests[one] for one in names[at::3]}) for at in range(3)],
         )
-    assert flagdiff.compare(split["off"], split["on"], control=split["control"]).comparisons == reports[0].comparisons
+    report = flagdiff.compare(split["off"], split["on"], control=split["control"])
+    assert (told(report), report.comparisons[0].noise) == (told(reports[0]), reports[0].comparisons[0].noise)
 
     titles = dict(zip(runs["off"], random.Random(seed).sample(list(runs["off"]), 65), strict=True))
     shuffled = {
@@ -190,3 +191,76 @@ def test_a_header_that_every_response_gained_is_one_notice(tmp_path):
     off, on = ([call(f"GET /{path}", {}, headers=headers) for path in "abcd"] for headers in ({}, {"X-Edge": "1"}))
     assert [(row.blocking, row.routes) for row in compare(tmp_path, off, on).comparisons[0].causes] == [(False, 4)]
     assert blocking(compare(tmp_path, off, [on[0], *off[1:]])) == [":header.x-edge header_changed"]
+
+
+@pytest.mark.parametrize(("sent", "got"), [(("Hart Ltd", "Okafor", "Silva"), "Unnamed"), ((14, 37, 22), 38)])
+def test_a_control_that_echoes_frees_no_wrong_echo(tmp_path, sent, got):
+    off, on, control = (
+        [call("POST /a", {"v": back}, send={"v": value})]
+        for value, back in zip(sent, (sent[0], got, sent[2]), strict=True)
+    )
+    assert blocking(compare(tmp_path, off, on, control=control)) == ["v value_changed"]
+
+
+def grove(seed, cut):
+    """Six trees, and two pages of them in the order of their random ids."""
+    chance = random.Random(seed)
+    trees = [{"id": DRAWS["uuid"](chance, 0), "name": name} for name in ("ash", "elm", "fir", "oak", "yew", "box")]
+    rows = sorted(trees, key=lambda tree: tree["id"])
+    made = [call("POST /trees", tree, send={"name": tree["name"]}, status=201) for tree in trees]
+    return made + [
+        call(f"GET /trees?limit=3&page={number}", {"rows": [rows[at] for at in page], "last": rows[page[-1]]["id"]})
+        for number, page in enumerate(cut)
+    ]
+
+
+@pytest.mark.parametrize("with_control", [False, True])
+@pytest.mark.parametrize(
+    ("cut", "verdict"),
+    [
+        ([(0, 1, 2), (3, 4, 5)], "pass"),
+        ([(0, 1, 2), (0, 1, 2)], "fail"),
+        ([(0, 1, 1), (3, 4, 5)], "fail"),
+        ([(0, 1), (3, 4, 5)], "fail"),
+    ],
+)
+def test_a_page_of_a_random_order_is_still_a_page(tmp_path, cut, verdict, with_control):
+    whole = [(0, 1, 2), (3, 4, 5)]
+    control = grove(3, whole) if with_control else None
+    assert compare(tmp_path, grove(1, whole), grove(2, cut), control=control).verdict == verdict
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "pass"), (10, "fail")])
+def test_a_reading_that_wavers_keeps_its_level(tmp_path, shift, verdict):
+    off, on = (
+        [call(body={"temp": round(level + more, 1)}) for level in levels]
+        for levels, more in (((20.1, 21.4, 19.8, 20.9, 20.3), 0), ((20.6, 19.9, 21.2, 20.1, 20.8), shift))
+    )
+    assert compare(tmp_path, off, on).verdict == verdict
+
+
+@pytest.mark.parametrize(("age", "verdict"), [(0, "pass"), (240, "fail")])
+def test_what_a_call_creates_is_new(tmp_path, age, verdict):
+    off, on = (
+        [call("POST /a", {"created": (SIDES[side][0] - timedelta(seconds=old)).isoformat()}, status=201)]
+        for side, old in (("off", 0), ("on", age))
+    )
+    assert compare(tmp_path, off, on).verdict == verdict
+
+
+def test_logins_that_had_their_own_sessions_do_not_share_one(tmp_path):
+    for side, seeds in (("off", (1, 2, 3)), ("on", (4, 4, 4))):
+        sessions = [DRAWS["uuid"](random.Random(seed), 0) for seed in seeds]
+        tests = {f"t{n}": [call("POST /login", {"session": one}, send={"n": n})] for n, one in enumerate(sessions)}
+        written(tmp_path / side, side, tests)
+    assert set(blocking(flagdiff.compare(tmp_path / "off", tmp_path / "on"))) == {"session reference_changed"}
+
+
+def test_references_are_followed_from_numbers_to_uuids(tmp_path):
+    def flow(first, second, shown):
+        made = [call("POST /a", {"id": one}, send={"n": n}, status=201) for n, one in enumerate((first, second))]
+        return [*made, call(f"GET /a/{first}", {"id": shown})]
+
+    one, two = (DRAWS["uuid"](random.Random(seed), 0) for seed in (1, 2))
+    assert "id reference_changed" not in blocking(compare(tmp_path, flow(310, 311, 310), flow(one, two, one)))
+    assert "id reference_changed" in blocking(compare(tmp_path, flow(310, 311, 310), flow(one, two, two)))

@@ -135,7 +135,9 @@ def _has_its_terms(old: _Grant, new: _Grant) -> bool:
 def _reaches(old: _Grant, new: _Grant, route: str) -> bool:
     theirs, ours = ({*on.only} if (on := one.cover.routes.get(route)) else set() for one in (old, new))
     has_route = old.cover.everywhere or route in old.cover.routes
-    return has_route and (old.entry.any_value or not theirs or set() < ours <= theirs)
+    was, now = (one.cover.routes.get(route) for one in (old, new))
+    has_spread = bool(was and now and now.times > was.times and now.spared < was.spared)
+    return has_route and (old.entry.any_value or not theirs or (set() < ours <= theirs and not has_spread))
 
 
 def _is_on(finding: Finding, grant: _Grant, routes: set[str]) -> bool:

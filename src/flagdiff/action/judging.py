@@ -11,8 +11,7 @@ from flagdiff.action.downloads import Downloads
 from flagdiff.action.inputs import Inputs
 from flagdiff.action.subject import Subject
 from flagdiff.errors import FlagdiffError
-from flagdiff.gate import accepting, progress
-from flagdiff.gate.baseline import apply
+from flagdiff.gate import accepting
 from flagdiff.gate.verdict import refuse, same_recordings
 from flagdiff.github import runner
 from flagdiff.github.api import Api
@@ -34,7 +33,8 @@ def judge(api: Api, inputs: Inputs, subject: Subject) -> tuple[Report, list[Poli
         refusals = []
         if inputs.baseline_artifact:
             try:
-                baseline = _with_earlier(baseline, downloads.default_branch_report(inputs.baseline_artifact))
+                earlier = downloads.default_branch_report(inputs.baseline_artifact)
+                baseline = accepting.of_a_report(earlier, library.today(), "already on the default branch", baseline)
             except FlagdiffError as error:  # the report is still written, so a first run can upload one
                 refusals.append(downloads.by_name(f"baseline-artifact: {error}"))
         try:
@@ -74,17 +74,6 @@ def _report(inputs: Inputs, downloads: Downloads, baseline: Baseline, settings: 
         progress=_Progress(),
     )
     return report, list(same_recordings(report))
-
-
-def _with_earlier(baseline: Baseline, earlier: Report) -> Baseline:
-    """Where the baseline has an entry for a change, its reason and its expiry stand.
-
-    What was new in the earlier report is known from now on, and that is no progress.
-    """
-    both = accepting.of_a_report(earlier, library.today(), "already on the default branch", baseline)
-    as_known = progress.of(apply(earlier, both, library.today()).comparisons[0])
-    known = {one.route: one.standing for one in as_known if both.standings.get(one.route) == "new changes"}
-    return replace(both, standings=both.standings | known)
 
 
 def _by_name(run: Run, downloads: Downloads) -> Run:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from flagdiff.errors import FlagdiffError
-from flagdiff.gate import changes, format_one
+from flagdiff.gate import changes, format_one, progress
 from flagdiff.gate.baseline import apply
 from flagdiff.model.baseline import Baseline, Change, Cover, OnRoute
 from flagdiff.model.kinds import family
@@ -125,10 +125,12 @@ def of_a_report(report: Report, today: date, reason: str, written: Baseline) -> 
         ]
         some = [one._replace(findings=[found for found in one.findings if found.id not in held]) for one in some]
         found = accept(found, some, Terms(reason, today, as_=as_))
+    both = Baseline(accepted=written.accepted + found.accepted, changes=written.changes + found.changes)
     standings = {one.route: one.standing for comparison in report.comparisons[:1] for one in comparison.progress}
-    return Baseline(
-        accepted=written.accepted + found.accepted, changes=written.changes + found.changes, standings=standings
-    )
+    for comparison in apply(report, both, today).comparisons[:1]:  # that its new changes are now known is no progress
+        as_known = progress.of(comparison)
+        standings |= {one.route: one.standing for one in as_known if standings.get(one.route) == "new changes"}
+    return replace(both, standings=standings)
 
 
 def _covers(findings: list[Finding], alone: bool) -> Iterator[Cover]:
@@ -155,7 +157,9 @@ def _covers(findings: list[Finding], alone: bool) -> Iterator[Cover]:
 def _on_route(findings: list[Finding]) -> OnRoute:
     is_narrow = any(one.reach == "place" for one in findings)
     places = {place for one in findings for place in one.places} if is_narrow else ()
-    return OnRoute(seen_in=sorted({one.test for one in findings}), only=sorted(places))
+    spared = max(one.spared for one in findings)
+    times = sum(one.count for one in findings) if spared else 0
+    return OnRoute(seen_in=sorted({one.test for one in findings}), only=sorted(places), times=times, spared=spared)
 
 
 def prune(baseline: Baseline, gone: Iterable[Fixed]) -> Baseline:

@@ -1,7 +1,7 @@
 """Which findings a baseline holds."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
 
@@ -21,7 +21,7 @@ def apply(report: Report, baseline: Baseline, today: date) -> Report:
     comparisons = [
         replace(
             comparison,
-            findings=[index.state(finding) for finding in comparison.findings],
+            findings=index.states(comparison.findings),
             progress=[Progress(route, was, was) for route, was in baseline.standings.items()],
         )
         for comparison in report.comparisons
@@ -38,13 +38,33 @@ class _Index:
                 for route in [None] if cover.everywhere else cover.routes:
                     self._covers[cover.field, family(cover.kind), route, change.test].append((change, cover))
 
-    def state(self, finding: Finding) -> Finding:
+    def states(self, findings: list[Finding]) -> list[Finding]:
+        """A change has spread when it holds more often at the accepted places, and spares fewer."""
+        fitting = [self._fitting(finding) for finding in findings]
+        times: Counter[int] = Counter()
+        for finding, some in zip(findings, fitting, strict=True):
+            for _, cover in some:
+                if (route := cover.routes.get(where(finding))) and set(finding.places) <= set(route.only):
+                    times[id(route)] += finding.count
+
+        def has_spread(finding: Finding, change: Change, cover: Cover) -> bool:
+            route = None if change.any_value else cover.routes.get(where(finding))
+            return route is not None and times[id(route)] > route.times and finding.spared < route.spared
+
+        return [
+            self._state(finding, [both for both in some if not has_spread(finding, *both)])
+            for finding, some in zip(findings, fitting, strict=True)
+        ]
+
+    def _fitting(self, finding: Finding) -> list[tuple[Change, Cover]]:
         keys = [
             (finding.field, family(finding.kind), route, test)
             for route in (where(finding), None)
             for test in (finding.test, None)
         ]
-        fitting = [both for key in keys for both in self._covers.get(key, ()) if _is_of_its_kind(finding, *both)]
+        return [both for key in keys for both in self._covers.get(key, ()) if _is_of_its_kind(finding, *both)]
+
+    def _state(self, finding: Finding, fitting: list[tuple[Change, Cover]]) -> Finding:
         holders: list[Change | Entry] = [*self._entries.covering(finding)]
         holders += _holding(finding, [both for both in fitting if not self._has_expired(both[0])]) or _holding(
             finding, fitting

@@ -41,6 +41,8 @@ class Entry(_Stored, frozen=True, kw_only=True):
 class OnRoute(_Stored, frozen=True, kw_only=True):
     seen_in: list[str]  # tests. They tell a change that is fixed from one that is no longer looked for.
     only: list[str] = []  # places, where the change did not hold throughout the route
+    times: int = 0  # how often it held there,
+    spared: int = 0  # and how often it did not. Places can look alike, so these tell when it has spread.
 
 
 class Cover(_Stored, frozen=True, kw_only=True):

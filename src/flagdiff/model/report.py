@@ -93,6 +93,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     pins: list[str] = []  # what an acceptance holds fast: digests of values, shapes, and distances from the clock
     places: list[str] = []  # digests of what was asked, with the row. Reports of the first release have none.
     reach: Reach = "place"  # how widely the change held wherever it could
+    spared: int = 0  # places of its route, in any test, at which it could have held and did not
     score: float | None = None  # similarity of meaning, where it was measured
     view: str | None = None  # a key of Comparison.views; only the first few hundred views are kept
     accepted: Acceptance | None = None

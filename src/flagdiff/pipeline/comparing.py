@@ -78,9 +78,11 @@ def _judged(batches: list[_Batch], labels: tuple[str, str], workers: Workers, pr
     for counted in workers.map(partial(_count, {claim.chance for claim in claims.values()}), batches if claims else []):
         counts.update(counted)
     found, comparison = reach.of(claims, counts), joiner.result()
-    return replace(
-        comparison, findings=[replace(one, reach=found.get(one.id, one.reach)) for one in comparison.findings]
-    )
+    findings = [
+        replace(one, reach=found[one.id][0], spared=found[one.id][1]) if one.id in found else one
+        for one in comparison.findings
+    ]
+    return replace(comparison, findings=findings)
 
 
 def _observe(compared: int, context: Context, jobs: Sequence[Job]) -> tuple[list[tuple[bytes, Profile]], Census]:

@@ -29,6 +29,7 @@ class RunIndex:
     parts: list[Part] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     problems: dict[str, str] = field(default_factory=dict)  # file name -> error
+    shards: set[str] = field(default_factory=set)  # where it has several folders, their names start its files' names
     hooks: dict[tuple[str, int], list[Part]] = field(default_factory=dict)  # owner and line -> every execution
 
     @property
@@ -44,8 +45,8 @@ def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor)
     """Raises FlagdiffError where the run holds no recording at all, or passes a limit."""
     run = RunIndex(label)
     shown = ", ".join(map(str, roots))
-    told_apart = len({root.name for root in roots}) > 1
-    pending = [file for root in roots for file in _files(root, root.name if told_apart else "", run.skipped)]
+    run.shards = {root.name for root in roots} if len({root.name for root in roots}) > 1 else set()
+    pending = [file for root in roots for file in _files(root, root.name if run.shards else "", run.skipped)]
     attempts: dict[File, Attempt] = {}
     doubtful: dict[File, str] = {}
     unpacked = members = 0

@@ -22,6 +22,8 @@ Tests = dict[str, list[Part]]
 def plan(runs: list[RunIndex]) -> list[Tests]:
     """For each run, the parts to read for each test. Notes in each index its hooks, and what is passed over."""
     plans = [_last_attempts(run) for run in runs]
+    unsharded = [_without_shards(tests, run.shards) for tests, run in zip(plans, runs, strict=True)]
+    plans = max(plans, unsharded, key=lambda some: len(set.intersection(*map(set, some))))
     if not set.intersection(*map(set, plans)) and not any(part.whole_attempt for run in runs for part in run.parts):
         plans = _without_run_names(plans)
     wandering = _wandering_hooks(plans)
@@ -73,6 +75,13 @@ def _distinguishing(names: list[str], keep: int) -> list[str]:
 
 def _shared_length(lists: list[list[str]], most: int) -> int:
     return next((at for at in range(most) if any(words[at] != lists[0][at] for words in lists)), max(most, 0))
+
+
+def _without_shards(tests: Tests, shards: set[str]) -> Tests:
+    """A test that is named by its file is the same test in any shard."""
+    steps = [name.partition("/") for name in tests]
+    names = [rest if rest and first in shards else first + slash + rest for first, slash, rest in steps]
+    return dict(zip(names, tests.values(), strict=True)) if len(set(names)) == len(names) else tests
 
 
 def _without_run_names(plans: list[Tests]) -> list[Tests]:

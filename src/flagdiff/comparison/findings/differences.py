@@ -131,11 +131,17 @@ def _example(told: _Told, mask: Mask) -> Example:
 def _narrowest(found: list[_Told]) -> dict[str, Any]:
     """A rule's action that keeps more checks than ignoring this kind of finding would, where there is one."""
     kind, values = found[0].breach.kind, [(told.difference.before, told.difference.after) for told in found]
-    if kind == "order_changed" and all(len(x) == len(y) for x, y in values):
+    if kind == "order_changed" and all(_only_moved(told) for told in found):
         return {"unordered": True}
     if kind == "value_changed" and all(type_name(x) == "number" and x != y and within(x, y, 1) for x, y in values):
         return {"tolerance": float(max(abs(exactly(x) - exactly(y)) for x, y in values))}
     return {}
+
+
+def _only_moved(told: _Told) -> bool:
+    """Otherwise the items may pair in another way once their order is free."""
+    found = told.pair.listings[told.difference.at].alignment
+    return not (found.added or found.removed)
 
 
 def _labels(told: _Told, mask: Mask) -> tuple[list[Any], list[Any]]:

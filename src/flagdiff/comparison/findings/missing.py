@@ -1,5 +1,6 @@
 """Findings of calls that have no counterpart, or whose counterpart has another path."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from flagdiff.comparison.findings import pins
@@ -27,6 +28,8 @@ def findings(builder: Builder) -> Iterator[Finding]:
         ]
         cause = ("a call was added" if side else "a call was dropped") if all(counts) else KINDS[kind].phrase
         held = {f"{len(found)} more" if side else f"{len(found)} fewer"} if all(counts) else set()
+        writes = Counter((call.path, call.exchange.request_body) for call in calls if not call.reads)
+        held |= {f"sent {times} times" for times in writes.values() if side and times > 1}
         for (lone, _), call in zip(found, calls, strict=True) if side else ():
             shape = pins.shape(call.response(), lone.call, builder.test.profile.flow)
             held |= {f"{lone.call.status} {pin}" for pin in shape}

@@ -24,6 +24,12 @@ from flagdiff.shapes.times import DAY, HOUR
 _TOKEN = re.compile(r"[^\W_]+|.", re.DOTALL)
 _ORIGIN = re.compile(r"(?<=://)(127\.0\.0\.1|localhost|\[::1\]):\d+")
 _LONGEST_EDITED = 20_000
+_FORMS = {
+    "empty string": re.compile(""),
+    "UUID": re.compile(ids.UUID, re.IGNORECASE),
+    "URL": re.compile(r"https?://\S+"),
+    "email address": re.compile(r"[^\s@]+@[^\s@]+"),
+}
 
 
 def of(case: Case, breach: Breach) -> set[str]:
@@ -62,6 +68,8 @@ def _value(x: Any, y: Any, case: Case, breach: Breach) -> str:
         and not (case.is_steady(x) and ids.looks_generated(x) and y not in case.flow.later)
     ):
         return digest(_edits(x, y, case))
+    if type(y) is int and case.field.name.countdown and 0 < y < 1e12:
+        return f"a lifetime ~{y}s"
     if type_name(y) == "number" and (case.movement() or case.field.name.stopwatch):
         return f"about {y:.0e}".replace(f"{y:.0e}".lstrip("-")[0], "1", 1) if abs(y) < 1e300 else "huge"
     is_id = case.field.name.id and (str(y) in case.flow.later or str(x) in case.flow.partners)
@@ -101,7 +109,7 @@ def _steady(text: str, flow: Flow) -> str:
     """The text with a star for all that would be different in another recording."""
 
     def is_generated(word: str) -> bool:
-        return len(word) > 3 and (word in flow.partners or word in flow.later)
+        return len(word) > 3 - word.isdecimal() and (word in flow.partners or word in flow.later)
 
     if is_generated(text) and not re.search(r"[\W_]", text):
         return "*"
@@ -156,5 +164,5 @@ def _shapes(value: Any, call: Answered, flow: Flow, steps: Steps) -> Iterator[tu
         for inner in value:
             yield from _shapes(inner, call, flow, (*steps, Step.ITEM))
     else:
-        sort = type(value) is str and ("UUID" if ids.is_uuid(value) else "" if value else "empty string")
+        sort = type(value) is str and next((name for name, form in _FORMS.items() if form.fullmatch(value)), "")
         yield steps, sort or type_name(value)

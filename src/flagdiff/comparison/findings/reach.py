@@ -77,8 +77,11 @@ def count(chances: Iterable[Chance], observation: Observation, calls: list[Call]
     return +found
 
 
-def of(claims: Mapping[str, Claim], counts: Mapping[tuple[Chance, Route], int]) -> dict[str, Reach]:
-    """For each finding. A change that held on every route that it could, and on several, holds for new routes too."""
+def of(claims: Mapping[str, Claim], counts: Mapping[tuple[Chance, Route], int]) -> dict[str, tuple[Reach, int]]:
+    """For each finding, with the places of its route that the change spared.
+
+    A change that held on every route that it could, and on several, holds for new routes too.
+    """
     held: dict[tuple[Chance, str], Counter[Route]] = defaultdict(Counter)
     for claim in claims.values():
         held[claim.chance, claim.change][claim.route] += claim.times
@@ -86,9 +89,10 @@ def of(claims: Mapping[str, Claim], counts: Mapping[tuple[Chance, Route], int]) 
     for (chance, route), number in counts.items():
         could[chance][route] = number
     spared = {key: could[key[0]] - routes for key, routes in held.items()}
-    found: dict[str, Reach] = {}
+    found: dict[str, tuple[Reach, int]] = {}
     for name, claim in claims.items():
         key = claim.chance, claim.change
         is_general = not spared[key] and len(held[key]) > 1 and claim.chance.steps != (Step.STATUS,)
-        found[name] = "place" if claim.route in spared[key] else "everywhere" if is_general else "route"
+        here = spared[key][claim.route]
+        found[name] = "place" if here else "everywhere" if is_general else "route", here
     return found

@@ -85,7 +85,10 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
     if _is_recent(a, one, starts[0], slack) and _is_recent(b, two, starts[1], slack):
         # The time of this very call is no seeded one, and neither is it "now" in the zone next door.
         fresh = [-stamp.resolution <= ahead for stamp, ahead in ((a, ahead_a), (b, ahead_b))]
-        seeded = [stamp.instant < start - _SETTING_UP for stamp, start in zip((a, b), starts, strict=True)]
+        seeded = [
+            stamp.instant < (_told(call) - 60 - slack if one.status == 201 else start - _SETTING_UP)
+            for stamp, call, start in zip((a, b), (one, two), starts, strict=True)
+        ]
         return (
             None
             if (fresh[0] and seeded[1]) or (fresh[1] and seeded[0]) or abs(abs(ahead_a - ahead_b) - HOUR) < 60
@@ -134,6 +137,11 @@ def _beside(case: Case, levels: int = 1) -> Iterator[tuple[Stamp, Stamp]]:
                 yield a[0], b[0]
 
 
+def _told(call: Answered) -> float:
+    """When a call was made, by the server's clock if that is behind."""
+    return min([call.started, *(stamp.instant for stamp in times.of_value(call.date)[:1])])
+
+
 def _is_recent(stamp: Stamp, call: Answered, run_start: float, slack: float) -> bool:
     if stamp.instant > call.started + slack:
         return bool(told := times.of_value(call.date)) and stamp.instant <= told[0].instant + SLACK
@@ -169,11 +177,12 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     running = [
         call.started - start + HOUR for call, start in zip((one, two), case.test.observation.run_starts, strict=True)
     ]
-    may_be_a_persons = min(x, y) <= 150 and name.entity == "ag"
-    if name.age and not may_be_a_persons and max(x / running[0], y / running[1]) <= 1000 and (x % 10 or y % 10):
+    is_long = (min(x, y) <= 150 and name.entity == "ag") or re.search("day|week|month|year", case.field.key.lower())
+    if name.age and not is_long and max(x / running[0], y / running[1]) <= 1000 and (x % 10 or y % 10):
         return Evidence("clock", "an age, by its name", True)
     for unit in (1, 1000) if name.countdown else ():
         lifetime, give = -(-max(x, y) // (60 * unit)) * 60 * unit, SLACK + max(running) - HOUR
+        give = min(give, 30 + 10 * (lifetime - max(x, y)) / unit)  # one run may be slower, within reason
         if min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4):
             return Evidence("clock", "a lifetime of whole minutes, counting down")
     return None
@@ -188,6 +197,8 @@ def _spelled_duration(x: str, y: str, case: Case, inside: bool) -> Grounds:
     fits = all(took <= _took(call) + 0.001 for (took, _), call in zip((left, right), calls, strict=True))
     if fits and (left[1] or right[1] or case.field.name.stopwatch):
         return _TOOK
+    if case.name.age and max(left[0], right[0]) < HOUR:
+        return Evidence("clock", "an age, by its name", True)
     is_measured = max(left[1], right[1]) >= _MEASURED and max(left[0], right[0]) < HOUR  # a job outlasts its call
     return Evidence("clock", "a time measured to the microsecond", True) if is_measured else None
 

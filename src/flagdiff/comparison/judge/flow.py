@@ -13,9 +13,11 @@ from flagdiff.model.values import spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 from flagdiff.shapes.randomness import odds
+from flagdiff.shapes.secrets import Mask
 
 CROSSED = Breach("reference_changed", family=REFERENCES)
 
+_is_secret = Mask().is_secret
 _BEYOND_CHANCE = 4  # digits, from which two numbers that equal a pair of ids are those ids
 
 
@@ -90,6 +92,8 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
         return True
     # Items that only their own ids tell apart are lined up by position, so those ids prove nothing.
     is_an_items_own = Step.ID in steps[-1:] or Step.ITEM in steps[-2 if case.field.name.own_id else -1 :]
+    if case.pair.writes and len(case.flow.earlier.get(y, ())) > 2 and _is_secret(case.field.key):
+        return True  # logins that each had their own token now share one
     known = case.flow.partners.get(x, (y,))
     return y not in known and y in case.flow.later and not is_an_items_own and not test.on_another_worker
 
@@ -135,10 +139,18 @@ def points_elsewhere(case: Case) -> bool:
     return case.field.name.id and y not in case.flow.partners.get(x, (y,))
 
 
-def moved_by_renaming(case: Case) -> bool:
+def is_anothers_new_id(case: Case) -> bool:
+    """Where numbers became UUIDs or the like: a write gave this one to the entity of another number."""
+    x, y = case.difference.before, case.difference.after
+    numbers = case.flow.earlier.get(y) if type(x) is int and type(y) is str and ids.looks_generated(y) else None
+    return bool(numbers) and str(x) not in (numbers or ()) and not case.test.on_another_worker
+
+
+def moved_by_renaming(case: Case, breach: Breach) -> bool:
     """Whether the controls differ here only by their own renaming, which frees nothing that the later run's forbids."""
     x, y = spelled(case.difference.before), spelled(case.difference.after)
-    if not (case.field.name.id or len(x) > 3) or y in case.flow.partners.get(x, (y,)):
+    is_a_wrong_echo = breach.expected not in (None, case.difference.after)
+    if not is_a_wrong_echo and (not (case.field.name.id or len(x) > 3) or y in case.flow.partners.get(x, (y,))):
         return False
     made = case.test.profile.control_flow
     both: list[Both] = [(x, spelled(value)) for value in case.controls]

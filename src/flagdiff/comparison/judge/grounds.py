@@ -1,21 +1,24 @@
 """What the principles are asked, what they answer, and the verdict that follows."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from copy import copy
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.observe.observation import VALUE, At, Difference, Observation, Pair, Sent
+from flagdiff.comparison.observe.observation import VALUE, At, Difference, Listing, Observation, Pair, Sent
+from flagdiff.comparison.pairing.routes import Route
 from flagdiff.comparison.profile import references, timeline
 from flagdiff.comparison.profile.profile import Profile
 from flagdiff.comparison.profile.variation import Movement
+from flagdiff.model.fields import Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import ABSENT
 from flagdiff.shapes.names import name_of
 
-_MOST_SENT = 20
+_MOST_SENT = _MOST_PAGES = 20
 
 
 class Evidence(NamedTuple):
@@ -59,6 +62,7 @@ class Test:
         self.routes = {pair.route for pair in observation.pairs}
         self.has_sent = any(sent.part == "body" for pair in observation.pairs for sent in pair.sent)
         self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
+        self.broken_pages: dict[int, bool] = {}
         self._places: dict[Pair, dict[At, list[Difference]]] = {}
         self._holders: dict[Pair, dict[At, list[Difference]]] = {}
 
@@ -67,6 +71,16 @@ class Test:
         """It sends what belongs to another worker than in the earlier run, so it sees that worker's entities too."""
         partners = self.profile.flow.partners
         return any(len(partners.get(sent.before, ())) > 1 for pair in self.observation.pairs for sent in pair.sent)
+
+    @cached_property
+    def pages(self) -> dict[tuple[Route, Steps], list[Listing]]:
+        """The first few of each list that did not pair by position."""
+        found: dict[tuple[Route, Steps], list[Listing]] = defaultdict(list)
+        for pair in self.observation.pairs:
+            for listing in pair.listings.values():
+                if len(some := found[pair.route, listing.steps]) < _MOST_PAGES and type(listing.after) is list:
+                    some.append(listing)
+        return found
 
     def sent_under(self, key: str, index: int) -> list[Sent]:
         """What the latest bodies up to that call held under a key, the last first."""

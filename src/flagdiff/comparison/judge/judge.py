@@ -60,7 +60,9 @@ def judge(observation: Observation, profile: Profile, options: Options) -> Judge
             lone += _apart(pair)
     for pair in standing:
         if pair.listings and not options.raw:
-            Walker(pair, profile.renaming, set(), set()).line_up_again(options.root(pair.rules))
+            Walker(pair, profile.renaming.over(observation.renaming), set(), set()).line_up_again(
+                options.root(pair.rules)
+            )
     observation.pairs = standing
     judgement = Judgement(test := Test(observation, profile), moved=moved)
     for pair in standing:
@@ -171,10 +173,10 @@ def _verdict(case: Case, options: Options) -> Verdict:
         grounds = grounds._replace(kind=outside)
     if rule := at.ignored_by(grounds.kind):
         return _noise(_by_rule(rule))
-    if not at.exact and (evidence := variation.explain(case, grounds)):
-        return _noise(evidence)
     if one.kind == VALUE and not at.exact and type(one.before) is type(one.after):
         grounds = grounds._replace(expected=flow.expected(case))
+    if not at.exact and (evidence := variation.explain(case, grounds)):
+        return _noise(evidence)
     is_covered = at.exact or any(control.walked for control in case.pair.controls)
     return Verdict("unsure" if _may_be_chance(case, grounds) and not is_covered else "changed", grounds)
 
@@ -218,7 +220,7 @@ def _of_a_shape(case: Case) -> Grounds:
     if at.exact:
         return None
     if one.kind != "order_changed":
-        return order.of_a_page(case)
+        return order.of_a_page(case, case.pair.listings[one.at[0]])
 
     def explain(x: Any, y: Any, position: int, place: Place) -> Grounds:
         inner, where = at.item.at(tuple(map(str, place))), at_of(place, (one.at, position))
@@ -246,10 +248,14 @@ def _of_values(case: Case, options: Options) -> Grounds:
         if x == y:
             return _by_rule(rule)
     if type_name(x) != type_name(y):
+        if flow.is_anothers_new_id(case):
+            return flow.CROSSED
         return Breach(_plain_kind(case), holds=_holds_as_another_type(x, y, case, options))
     if type_name(x) == "number" and (grounds := _within_tolerance(x, y, at, options)):
         return grounds
     grounds = _explain(x, y, case)
+    if grounds == flow.CROSSED:
+        return order.of_a_pages_end(case) or grounds
     if type(grounds) is Evidence and grounds.reason == "clock" and _is_another_time(case):
         return Breach("value_changed")
     is_reworded = type(x) is str and (grounds is None or grounds[:2] == ("value_changed", ""))

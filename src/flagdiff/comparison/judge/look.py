@@ -33,6 +33,8 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
 
 def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Grounds:
     """Of two texts that are not of one generator. Callers keep ids, and only pass cursors and request ids on."""
+    if base64_text.inside(x) and base64_text.inside(y):
+        return None
     opaque = [ids.looks_generated(side) or bool(re.search(r"\d[A-Za-z]+\d", side)) for side in (x, y)]
     if (
         case.field.name.passing

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import Listing
+from flagdiff.model.fields import Step
 from flagdiff.model.values import Place, last_key, leaves, type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
@@ -17,6 +18,7 @@ Explain = Callable[[Any, Any, int, Place], Grounds]  # two values of one item, b
 _BEYOND_CHANCE = 3  # items; fewer random values are in order too often
 _FULL_PAGE = 10  # items, from which a list may be cut without a request that says so
 _MOST_COLUMNS = 60
+_LIMIT = re.compile(r"(?:limit|size|per_?page|max\w*|first|last|top|count|take|rows|\bn)\]?=(\d{1,6})\b", re.IGNORECASE)
 
 
 class _Key(NamedTuple):
@@ -42,35 +44,66 @@ def of_a_new_order(case: Case, explain: Explain) -> Grounds:
         found = [explain(key.before[i], key.after[j], i, key.place) for i, j in pairs if key.before[i] != key.after[j]]
         if found and all(type(one) is Evidence for one in found) and isinstance(first := found[0], Evidence):
             follows_creation = first.reason == "clock" or type(key.before[0]) is int
-            if not key.has_ties and (follows_creation or _is_sorted(key, case)):
+            if not key.has_ties and (follows_creation or _is_sorted(key, listing, case)):
                 return Evidence(first.reason, f"sorted by a generated value ({first.words})")
     ties = any(_swaps_only_ties(key, listing) for key in keys)
     return Breach("order_changed", "only rows that tie swapped", notice=True) if ties else None
 
 
-def of_a_page(case: Case) -> Evidence | None:
+def of_a_page(case: Case, listing: Listing) -> Evidence | None:
     """For an item that came or went."""
-    listing = case.pair.listings[case.difference.at[0]]
-    if listing.before is None or len(listing.before) != len(listing.after):
+    if type(listing.before) is not list or len(listing.before) != len(listing.after) or is_a_broken_page(case, listing):
         return None
-    limits = [int(number) for number in re.findall(r"=(\d{1,6})\b", case.pair.asked)]
-    if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in limits):
+    if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in _limits(case)):
         return None
     for key in _keys(listing, case):
         known = all(str(value) in case.flow.partners for value in key.before) and type(key.before[0]) is str
         drawn = all(type(value) is str and ids.looks_generated(value) for value in (*key.before, *key.after))
         is_generated = (known or drawn) and set(key.before).isdisjoint(key.after) and not key.has_ties
         shapes = {frozenset(item) if type(item) is dict else None for item in listing.before + listing.after}
-        if is_generated and len(shapes) == 1 and _is_sorted(key, case):
+        if is_generated and len(shapes) == 1 and _is_sorted(key, listing, case):
             return Evidence("id", "a page of a list that is sorted by a generated value")
     return None
 
 
-def _is_sorted(key: _Key, case: Case) -> bool:
+def of_a_pages_end(case: Case) -> Evidence | None:
+    """For a value beside a page that names its last item, as a cursor does."""
+    one = case.difference
+    for listing in case.pair.listings.values() if Step.ITEM not in one.steps else ():
+        ends = zip((one.before, one.after), (listing.before, listing.after), strict=True)
+        if all(type(side) is list and side and value in dict(leaves(side[-1])).values() for value, side in ends):
+            return of_a_page(case, listing)
+    return None
+
+
+def is_a_broken_page(case: Case, listing: Listing) -> bool:
+    """Whichever rows a page has: a full one stays full, and rows that came once, here or over the pages, still do."""
+    if type(listing.before) is not list:
+        return False
+    if id(listing) not in case.test.broken_pages:
+        limits, pages = _limits(case), case.test.pages[case.pair.route, listing.steps]
+        is_short = bool(limits) and len(listing.after) < len(listing.before) in limits
+        case.test.broken_pages[id(listing)] = bool(limits) and (
+            is_short
+            or (_repeats(listing.after) and not _repeats(listing.before))
+            or any(len(one.after) > 1 and one.after == listing.after and one.before != listing.before for one in pages)
+        )
+    return case.test.broken_pages[id(listing)]
+
+
+def _repeats(items: list[Any]) -> bool:
+    return len(set(map(repr, items))) < len(items)
+
+
+def _limits(case: Case) -> list[int]:
+    return [int(number) for number in _LIMIT.findall(case.pair.asked)]
+
+
+def _is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
     """On purpose. Two items must rise, and so must those of every other such list, the controls' included."""
     if key.asked_for or len(key.before) >= _BEYOND_CHANCE + (key.direction < 0):
         return True
-    steps = case.field.item.at(tuple(map(str, key.place))).steps
+    steps = (*listing.steps, Step.ITEM, *map(str, key.place))
     return (
         key.direction > 0
         and len(key.before) > 1

@@ -1,10 +1,11 @@
 """Variation: only the old backend can show that something moves by itself, and it excuses only what it showed."""
 
 import re
+from itertools import takewhile
 from math import inf
 from typing import Any
 
-from flagdiff.comparison.judge import flow, look
+from flagdiff.comparison.judge import flow, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Lone
 from flagdiff.comparison.profile.profile import Profile
@@ -33,7 +34,7 @@ def explain(case: Case, breach: Breach) -> Evidence | None:
     is_short = name == ORDER and len(one.before) <= _FEW and not re.search("sort|order", pair.asked, re.IGNORECASE)
     if is_short and not movement and case.field.key in case.test.profile.variation.shuffled:
         return _ELSEWHERE
-    if not movement or (name == VALUE and flow.moved_by_renaming(case)):
+    if not movement or (name == VALUE and flow.moved_by_renaming(case, breach)):
         return None
     found = _shown_here(case, movement, name)
     return found if found and _is_alike(case, movement, name) else None
@@ -87,13 +88,15 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
         return True
     if case.difference.steps == (Step.STATUS,):
         return x in movement.pool and y in movement.pool
-    if (left := times.of_value(x)) and (right := times.of_value(y)) and movement.drift:
+    if (left := times.of_value(x)) and (right := times.of_value(y)):
         drift = right[0].instant - case.pair.after.started - left[0].instant + case.pair.before.started
-        return look.keeps_format(x, y) and abs(drift) <= 10 * movement.drift
+        return left[0].spelling == right[0].spelling and look.keeps_format(x, y) and abs(drift) <= 10 * movement.drift
     if type(x) in (int, float):
         return _is_as_large(y, case, movement) and not _is_shifted(case, movement)
     if type(x) is not str:
         return True
+    if (took := times.measured(x)) and (takes := times.measured(y)):
+        return took[0] / 10 < takes[0] < took[0] * 10
     samples = [(x, other) for other in case.controls if type(other) is str and other != x]
     samples = samples or [both for both in movement.samples if x in both] or movement.samples[:8]
     return any(_keeps_its_frame(x, y, *both, case) for both in samples if type(both[0]) is type(both[1]) is str)
@@ -102,7 +105,9 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
 def _as_many_items(case: Case, movement: Movement) -> bool:
     """And no row that the controls hold unchanged is lost."""
     one, pair = case.difference, case.pair
-    found = pair.listings[one.at[0]].alignment
+    found = (listing := pair.listings[one.at[0]]).alignment
+    if order.is_a_broken_page(case, listing):
+        return False
     if len(found.removed) + len(found.added) > 2 * movement.most + 2 or (
         not found.pairs and not found.added and len(found.removed) > movement.most
     ):
@@ -134,17 +139,30 @@ def _is_as_large(y: float, case: Case, movement: Movement) -> bool:
 def _is_shifted(case: Case, movement: Movement) -> bool:
     """A steady offset or factor between the runs is a finding, however much each run moves."""
     between = case.test.profile.variation.between.get((case.pair.route, case.difference.steps, VALUE))
-    return between is not None and _is_steady(between.samples) and not _is_steady(movement.samples)
-
-
-def _is_steady(samples: list[tuple[Any, Any]]) -> bool:
-    numbers = [(x, y) for x, y in samples if {type(x), type(y)} <= {int, float} and abs(x) < 1e300 > abs(y)]
-    if len({x for x, _ in numbers}) < 3:
+    ours, theirs = _numbers(movement.samples), _numbers(between.samples if between else [])
+    if len({x for x, _ in theirs}) < 3:
         return False
+    if _shift(theirs) not in ("", _shift(ours)):
+        return True
+    low, high = movement.span
+    wavers = len(ours) > _FEW and {x < y for x, y in ours} == {True, False}  # about one level, unlike a counter
+    return wavers and all(max(low - y, y - high) > 3 * (high - low) for _, y in theirs)
+
+
+def _numbers(samples: list[tuple[Any, Any]]) -> list[tuple[float, float]]:
+    return [(x, y) for x, y in samples if {type(x), type(y)} <= {int, float} and abs(x) < 1e300 > abs(y)]
+
+
+def _shift(numbers: list[tuple[float, float]]) -> str:
+    """Whether one offset, or else one factor, leads from each first number to its second."""
+    befores = {x for x, _ in numbers}
+    if len(befores) < 3:
+        return ""
     offsets, factors = [y - x for x, y in numbers], [y / x for x, y in numbers if x]
-    moves = max(x for x, _ in numbers) - min(x for x, _ in numbers)
-    one_factor = len(factors) == len(numbers) and max(factors) - min(factors) <= abs(factors[0] - 1) / 100
-    return max(offsets) - min(offsets) <= moves / 10**6 or one_factor
+    if (miss := max(offsets) - min(offsets)) <= (max(befores) - min(befores)) / 10**6:
+        return "offset"
+    fits = len(factors) == len(numbers) and (max(factors) - min(factors)) * max(map(abs, befores)) <= miss / 10
+    return "factor" * fits
 
 
 def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
@@ -158,7 +176,11 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     if _loses_a_name(ours, set(theirs), set(second), case):
         return False
     shared = set(first) & set(second)
-    frame = [word for word in ours if word in shared and (len(word) > 2 or " " in x or len(ours) <= _FEW)]
+    lead = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
+    lead *= any(len(word) > 2 for word in lead)  # a short word may be shared by chance, but not in a prefix
+    frame = [
+        word for word in ours if word in shared and (len(word) > 2 or word in lead or " " in x or len(ours) <= _FEW)
+    ]
     if 3 * len(frame) < len(ours) and " " in x:  # what two sentences share by chance
         return True
     rest = iter(theirs)

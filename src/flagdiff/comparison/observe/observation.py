@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
+from flagdiff.comparison.pairing.renaming import Renaming
 from flagdiff.comparison.pairing.routes import Route
 from flagdiff.model.fields import Steps
 from flagdiff.model.settings import Exclude, Rule
@@ -128,6 +129,7 @@ class Observation(Struct):
     lone: list[Lone] = []
     shared: set[str] = set()  # texts that differ in one place, and that both runs hold in another
     sent_alike: set[tuple[str, str]] = set()  # (key, value) that both runs sent, and that one answered otherwise
+    renaming: Renaming = field(default_factory=Renaming)  # the test's own, where it has lists to line up again
     controls: list["Observation"] = []
     repeated: list[Pair] = []  # identical reads of the earlier run, each against the next
     left_out: Counter[str] = field(default_factory=Counter)

@@ -207,6 +207,8 @@ class Observer:
             one for pair in self.pairs for some in (pair.differences, pair.sent) for one in some
         ]
         texts = {side for one in found for side in (one.before, one.after) if type(side) is str}
+        if any(pair.listings for pair in self.pairs):
+            observation.renaming = self.renaming
         observation.shared = (texts & self._same) | both
         for pair, difference in list(entities.not_renamed(self.pairs, observation.shared, options.root())):
             pair.differences.append(difference)

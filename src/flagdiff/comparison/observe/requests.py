@@ -34,7 +34,8 @@ def sent(a: Call, b: Call) -> list[Sent]:
     if (headers := a.exchange.request_headers) != b.exchange.request_headers:
         for name, x in headers.items():
             y = b.exchange.request_headers.get(name, x)
-            if x != y and min(len(x), len(y)) >= 6 and not _TRANSPORT(name):  # shorter ones are the flag itself
+            least = 4 if x.isdecimal() else 6  # shorter ones are the flag itself
+            if x != y and min(len(x), len(y)) >= least and not _TRANSPORT(name):
                 found += _header(name, x, y)
     return found
 

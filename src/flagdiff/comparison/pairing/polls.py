@@ -18,7 +18,7 @@ from flagdiff.comparison.pairing.result import Pairing, in_turn
 from flagdiff.comparison.sequence import in_order
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.values import Text, columns_of
-from flagdiff.shapes import times
+from flagdiff.shapes import ids, times
 from flagdiff.shapes.moving import blurred, moves_by_itself
 from flagdiff.shapes.names import own_id_key
 
@@ -32,6 +32,7 @@ class Answer:
         body = call.response()
         self.call, self.type = call, type(body)
         self.id = body.get(own_id_key(body)) if type(body) is dict else None
+        self.is_of_another = ids.is_uuid(str(self.id)) and self.id not in call.segments
         self.failed = bool(call.exchange.lost) or call.exchange.status >= 500
         if type(body) is dict:
             said = (value if type(value) is str and not _FAILURE(key) else key for key, value in body.items() if value)
@@ -104,7 +105,8 @@ def _waits(calls: list[Call], root: Field) -> bool:
 def _distinct(calls: list[Call], root: Field) -> list[Answer]:
     """Of equal answers in a row, the first."""
     firsts = [next(same) for _, same in groupby(calls, lambda call: (call.exchange.status, call.exchange.body))]
-    return [next(same) for _, same in groupby([Answer(call, root) for call in firsts], lambda answer: answer.whole)]
+    answers = [Answer(call, root) for call in firsts]
+    return [next(same) for _, same in groupby(answers, lambda answer: (answer.whole, answer.is_of_another))]
 
 
 def _by_answer(left: list[Call], right: list[Call], root: Field) -> Pairing:

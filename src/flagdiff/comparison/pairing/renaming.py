@@ -1,8 +1,9 @@
 """The one-to-one renaming of generated values, from the earlier run's to the later run's."""
 
 import re
-from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Container, MutableMapping, Sequence
+from copy import copy
 from typing import Any
 
 from flagdiff.shapes.names import stem
@@ -19,8 +20,8 @@ class Renaming:
     """Texts are renamed wherever they stand. A small number is many things, so it is kept with what it is an id of."""
 
     def __init__(self) -> None:
-        self.forward: dict[str, str] = {}
-        self.backward: dict[str, str] = {}
+        self.forward: MutableMapping[str, str] = {}
+        self.backward: MutableMapping[str, str] = {}
         self.contested: set[str] = set()  # texts that were seen with more than one partner
         self._numbers: dict[str, dict[str, str]] = defaultdict(dict)
 
@@ -42,6 +43,12 @@ class Renaming:
         else:
             for x, y in zip(xs, ys, strict=True):
                 self.learn(x, y)
+
+    def over(self, other: "Renaming") -> "Renaming":
+        """With the other's texts too, where this one has no partner for them. For reading only."""
+        both = copy(self)
+        both.forward, both.backward = ChainMap(self.forward, other.forward), ChainMap(self.backward, other.backward)
+        return both
 
     def allows(self, x: str, y: str) -> bool:
         """Whether neither already answers to another value."""

@@ -40,13 +40,16 @@ def looks_like_an_id(segment: str) -> bool:
 
 def segments_of(call: Call, patterns: tuple[str, ...]) -> Segments:
     """By the user's patterns, or else by look."""
-    for pattern in (text.split("/") for text in patterns):
-        if len(pattern) == len(call.segments) and all(
-            part == segment or (part[:1] == "{" and segment)
-            for part, segment in zip(pattern, call.segments, strict=True)
-        ):
-            return pattern
+    if patterns and (found := _any_of(patterns).fullmatch(written(call.segments))):
+        return patterns[(found.lastindex or 0) - 1].split("/")
     return [ID if looks_like_an_id(segment) else segment for segment in call.segments]
+
+
+@lru_cache(maxsize=4)
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """One group for each. An OpenAPI document brings hundreds."""
+    each = ("/".join("[^/]+" if part[:1] == "{" else re.escape(part) for part in one.split("/")) for one in patterns)
+    return re.compile("|".join(f"({one})" for one in each))
 
 
 def written(segments: Segments) -> str:

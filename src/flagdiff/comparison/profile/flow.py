@@ -130,6 +130,14 @@ class Flow:
         return set().union(*self.partners.values())
 
     @cached_property
+    def earlier(self) -> dict[str, set[str]]:
+        """A value that a write of the later run answered with -> those that the earlier run has in its place."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for x, y in self.origins:
+            found[y].add(x)
+        return dict(found)
+
+    @cached_property
     def entities(self) -> set[str]:
         """The sorts of thing that the run created."""
         return {entity for origin in self.origins.values() for entity in origin.entities if origin.surely}
