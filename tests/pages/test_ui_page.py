@@ -62,9 +62,9 @@ def test_picks_runs_compares_and_keeps_the_history(server, project, visit):
 
 def test_the_history_shows_the_terms_of_each_verdict(server, visit, tmp_path):
     project = small(server, tmp_path, off={"n": 1}, on={"n": 2})
-    project.compare(fail_on="never")
+    project.compare(fail_on="never", raw=True)
     page = visit(f"{server.link}&project={project.name}", **PHONE)
-    expect(page.get_by_role("row").last).to_contain_text("Passed 1 new change --fail-on never")
+    expect(page.get_by_role("row").last).to_contain_text("Passed 1 new change --fail-on never --raw")
     assert overflow(page) <= 0
 
 

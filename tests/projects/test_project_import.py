@@ -135,8 +135,9 @@ def test_a_descriptor_set_and_a_blueprint_travel_with_the_project(tmp_path):
     descriptors = FileDescriptorSet(file=[FileDescriptorProto(name="a.proto")]).SerializeToString()
     (tmp_path / "api.pb").write_bytes(descriptors)
     (config := tmp_path / "flagdiff.toml").write_text('descriptor_set = "api.pb"')
-    (Projects(tmp_path / "mine").create("p", config=config).folder / "blueprint.json").write_text("{}")
+    blueprint = '{"tokenizeConfig": {}}'
+    (Projects(tmp_path / "mine").create("p", config=config).folder / "blueprint.json").write_text(blueprint)
     Projects(tmp_path / "mine").export("p", tmp_path / "p.zip")
     theirs = Projects(tmp_path / "theirs").import_(tmp_path / "p.zip")
     assert theirs.settings().descriptor_set == str(copy := theirs.folder / "descriptor_set.pb")
-    assert (copy.read_bytes(), (theirs.folder / "blueprint.json").read_text()) == (descriptors, "{}")
+    assert (copy.read_bytes(), (theirs.folder / "blueprint.json").read_text()) == (descriptors, blueprint)

@@ -261,6 +261,7 @@ class Gate(Struct, frozen=True):
     fail_on: FailOn = "new"
     min_compared: float = 0.8
     flag: str | None = None
+    raw: bool = False  # no noise was filtered
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -55,7 +55,7 @@ def compare(
     if options.settings.openapi:
         operations = openapi.load(Path(options.settings.openapi), options.settings.moved)
         report = replace(report, comparisons=[openapi.with_never_called(one, operations) for one in report.comparisons])
-    gate = Gate(fail_on, options.settings.min_compared, None if raw else options.settings.flag.name)
+    gate = Gate(fail_on, options.settings.min_compared, None if raw else options.settings.flag.name, raw)
     return decide(baselines.apply(replace(report, gate=gate), accepted, today()))
 
 
@@ -82,7 +82,8 @@ def merge_named(named: Mapping[str, Report], baseline: StrPath | Baseline | None
     strictest = min((gate.fail_on for gate in gates), key=("any", "bugs", "new", "never").index)
     flag = next((gate.flag for gate in gates if gate.flag), None)
     _check_fail_on(fail_on or strictest)
-    report = replace(report, gate=Gate(fail_on or strictest, max(gate.min_compared for gate in gates), flag))
+    least, raw = max(gate.min_compared for gate in gates), any(gate.raw for gate in gates)
+    report = replace(report, gate=Gate(fail_on or strictest, least, flag, raw))
     report = decide(report if baseline is None else baselines.apply(report, _baseline(baseline), today()))
     said, warnings = set(report.errors), []
     if not fail_on and strictest == "never":

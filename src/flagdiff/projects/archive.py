@@ -23,7 +23,7 @@ from flagdiff.projects.project import Mark, Project
 from flagdiff.readers import capture, formats
 from flagdiff.readers.files import BOUNDED_METHODS, MB, File, PastLimit, Store
 from flagdiff.shapes.secrets import MASKED, Mask
-from flagdiff.storage import baselines, files, reports
+from flagdiff.storage import baselines, files, reports, suggestions
 
 Shown = TypeVar("Shown", Cover, Entry)
 
@@ -118,6 +118,7 @@ def _check_parts(project: Project, limits: Limits) -> None:
     is_raised = raised_limits(settings.limits, limits)
     if project.baseline_path.exists():
         baselines.load(project.baseline_path)
+    suggestions.check_blueprint(project.folder / layout.BLUEPRINT)
     unpacked = 0
     with closing(Store(limits)) as store:
         for run in project.runs():

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from flagdiff.comparison.findings import cause, identity, pins, reach, shown
 from flagdiff.comparison.findings.builder import MOST_EXAMPLES, SETTLED_BY_A_CONTROL, Builder
 from flagdiff.comparison.judge.grounds import Breach, Case
@@ -101,6 +103,8 @@ def _finding(builder: Builder, found: list[_Told], pin: str, values: list[tuple[
         in_token=one.in_token,
         in_error=reach.is_error(pair) and bool(one.at),
     )
+    if kind == "status_changed" and not (pair.walked or pair.status_only):
+        finding = replace(finding, rule="")  # it would have an error's body compared with a success's
     builder.sources[finding.id] = pair
     befores = {repr(told.difference.before)[:200] for told in found}
     is_a_rule = one.kind.startswith("field_") or (
