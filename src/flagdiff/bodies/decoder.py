@@ -6,7 +6,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from flagdiff.bodies import archives, binary, components, forms, json_text, markup, messages, pages, pdf, tables
+from flagdiff.bodies import (
+    archives,
+    binary,
+    components,
+    forms,
+    json_text,
+    large_json,
+    markup,
+    messages,
+    pages,
+    pdf,
+    tables,
+)
 from flagdiff.bodies.compression import TooLarge, decompress
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
@@ -63,6 +75,7 @@ _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PLAIN_JSON = {"application/json", "application/json; charset=utf-8"}
 _UPLOADS = (pdf.MAGIC, b"PK\x03\x04")  # a request's stay digests, so that no report or capture quotes them
+_WORTH_KEEPING = 1 << 18
 _NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape"}  # Python's own; two take quadratic time
 
 
@@ -72,17 +85,35 @@ class Decoder:
     def __init__(self, limits: Limits, descriptors: bytes = b"") -> None:
         self._limits, self._most = limits, limits.body_mb << 20
         self._descriptors = descriptors
+        self._kept: list[tuple[Exchange, Any]] = []  # the last two large responses, which a finding reads again
 
     def response(self, exchange: Exchange) -> Any:
-        return self._decode(exchange, exchange.body, exchange.headers, response=True)[0]
+        """The result must not be changed."""
+        return self._response(exchange)[0]
 
     def request(self, exchange: Exchange) -> Any:
         return self._decode(exchange, exchange.request_body, exchange.request_headers, response=False)[0]
 
     def responses(self, before: Exchange, after: Exchange) -> tuple[Any, Any]:
-        a, loose = self._decode(before, before.body, before.headers, response=True)
-        b, also_loose = self._decode(after, after.body, after.headers, response=True)
-        return _agree_on_lists(a, b) if loose or also_loose else (a, b)
+        (a, loose), (b, also_loose) = self._response(before), self._response(after)
+        if not (loose or also_loose):
+            return a, b
+        self.forget()  # they are about to be changed
+        return _agree_on_lists(a, b)
+
+    def forget(self) -> None:
+        self._kept = []
+
+    def _response(self, exchange: Exchange) -> tuple[Any, bool]:
+        if len(exchange.body) < _WORTH_KEEPING:
+            return self._decode(exchange, exchange.body, exchange.headers, response=True)
+        found = next((one for one in self._kept if one[0] is exchange), None)
+        self._kept = [one for one in self._kept if one is not found][-1:]
+        value, loose = (
+            (found[1], False) if found else self._decode(exchange, exchange.body, exchange.headers, response=True)
+        )
+        self._kept += [] if loose else [(exchange, value)]
+        return value, loose
 
     def _decode(self, exchange: Exchange, data: bytes, headers: dict[str, str], *, response: bool) -> tuple[Any, bool]:
         if exchange.socket:
@@ -92,7 +123,7 @@ class Decoder:
         content_type = headers.get("content-type", "")
         if content_type in _PLAIN_JSON:  # most bodies: skip the general route
             with suppress(ValueError):
-                return json_text.parse(data), False
+                return (large_json if len(data) > large_json.LARGE else json_text).parse(data), False
         try:
             data = decompress(data, headers.get("content-encoding", ""), self._most)
             if content_type.startswith("application/grpc") and "json" not in content_type:

@@ -94,9 +94,14 @@ class Census:
 def load(context: Context, job: Job, census: Census) -> tuple[list[Recording], set[int]]:
     """A test's recording in each run, and the runs in which it is damaged."""
     recordings, damaged = [], set(job.damaged)
+    if context.last_read.keys().isdisjoint(map(tuple, filter(None, job.parts))):
+        context.last_read.clear()
+        context.options.decoder.forget()
     for at, (parts, span) in enumerate(zip(job.parts, job.spans, strict=True)):
         try:
-            exchanges = formats.read(context.store, parts, assets=context.options.settings.page_assets)
+            exchanges = context.last_read[tuple(parts)] = context.last_read.get(tuple(parts)) or formats.read(
+                context.store, parts, assets=context.options.settings.page_assets
+            )
         except formats.Damaged as error:
             exchanges = []
             damaged.add(at)

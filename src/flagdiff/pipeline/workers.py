@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from flagdiff.comparison.options import Options
 from flagdiff.errors import FlagdiffError
+from flagdiff.model.exchange import Exchange
 from flagdiff.readers.files import Store
+from flagdiff.readers.survey import Part
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -30,6 +32,7 @@ class Context(NamedTuple):
     """Each process has its own, since open archives cannot be shared."""
 
     store: Store
+    last_read: dict[tuple[Part, ...], list[Exchange]]  # one test's, so that a run of one large test is read once
     options: Options
     shared: Any = None  # what an earlier stage worked out
 
@@ -39,7 +42,7 @@ _context: Context
 
 def _start(options: Options, shared: object) -> None:
     global _context
-    _context = Context(Store(options.settings.limits), options, shared)
+    _context = Context(Store(options.settings.limits), {}, options, shared)
     gc.freeze()
     gc.set_threshold(*_SELDOM)
 
@@ -67,7 +70,7 @@ class Workers:
 
     def __init__(self, options: Options, jobs: int | None) -> None:
         self._jobs = 1 if options.similarity else jobs or (all_cores() if _can_fork() else 1)
-        self._local = Context(Store(options.settings.limits), options)
+        self._local = Context(Store(options.settings.limits), {}, options)
         self._pool: Executor | None = None
 
     def __enter__(self) -> "Workers":
@@ -97,7 +100,7 @@ class Workers:
 
         if self._pool is None:
             context = get_context("fork" if _can_fork() else "spawn")
-            self._pool = ProcessPoolExecutor(self._jobs, context, _start, self._local[1:])
+            self._pool = ProcessPoolExecutor(self._jobs, context, _start, self._local[2:])
         try:
             yield from self._pool.map(partial(_run, work), batches)
         except BrokenProcessPool:

@@ -26,6 +26,7 @@ _SORTS = re.compile(
 _HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _START = itemgetter(slice(4))
 _MARKERS = {"0000", "ffff"}  # how the nil UUID starts, and fixtures that are numbered like it
+_BY_CHANCE = 1000  # in so many rows, one may start like a marker or like its counterpart
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
 _PIECES = re.compile(r"[^\W_]+")
@@ -74,7 +75,9 @@ def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
         return False
     left, right = list(map(_START, xs)), list(map(_START, ys))
     if any(map(eq, left, right)) or not _MARKERS.isdisjoint(left + right):
-        return False
+        odd = [(x, y) for x, y in zip(xs, ys, strict=True) if x[:4] == y[:4] or x[:4] in _MARKERS or y[:4] in _MARKERS]
+        if len(odd) > len(xs) // _BY_CHANCE or not all(same_generator(x, y, evidence=False) for x, y in odd):
+            return False
     return len(set(both)) == len(both)
 
 

@@ -1,11 +1,12 @@
 """Two lists of like objects, column by column. That settles most columns in one step, and most lists unaligned."""
 
 from collections.abc import Callable
-from operator import eq, itemgetter, lt
+from operator import eq, lt
 from typing import Any, NamedTuple
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.model.values import columns_of
 from flagdiff.shapes import ids
 from flagdiff.shapes.moving import moves_by_itself
 
@@ -58,23 +59,17 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
 def _split(
     a: Any, b: Any, at: Field, top: str | None, unequal: list[Column], names: list[Any], equal: Callable[..., bool]
 ) -> bool:
-    if {*map(type, a), *map(type, b)} != {dict} or not (keys := tuple(a[0])):
+    if not ((left := columns_of(a)) and (right := columns_of(b)) and left.keys() == right.keys()):
         return False
-    if {*map(len, a), *map(len, b)} != {len(keys)}:
-        return False
-    try:
-        rows = [list(map(itemgetter(*keys), side)) for side in (a, b)]
-    except KeyError:
-        return False
-    left, right = (zip(*side, strict=True) if len(keys) > 1 else [tuple(side)] for side in rows)
-    for key, xs, ys in zip(keys, left, right, strict=True):
+    for key, xs in left.items():
+        ys = right[key]
         if xs == ys and equal(xs, ys):
             if type(xs[0]) is str and type(xs[-1]) is str:
                 names.append(map(str, xs))
         elif not (
             type(xs[0]) is dict and _split(xs, ys, at.child(key), key if top is None else top, unequal, names, equal)
         ):
-            unequal.append(Column(key if top is None else top, at.child(key), xs, ys))
+            unequal.append(Column(key if top is None else top, at.child(key), tuple(xs), tuple(ys)))
     return True
 
 
