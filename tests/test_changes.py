@@ -103,6 +103,7 @@ def token(lifetime):
         (({"n": 1}, token(300)), ({"n": 1}, token(45)), "fail"),
         (({"n": 1}, token(300)), ({"n": 1}, {"n": 1, "session": {}}), "fail"),
         (([call(status=500)], {"n": 1}), ([call(status=500)], {"n": 2}), "pass"),
+        (({"n": 1}, {"n": 1, "e": {"token": ["is gone"]}}), ({"n": 1}, {"n": 1, "e": {"token": [7]}}), "fail"),
         (([call(status=500)], {"n": 1}), ([call(status=500)], {"n": None}), "fail"),
         (([call()], [call(), call("GET /new", {"n": 1})]), ([call()], [call(), call("GET /new", status=500)]), "fail"),
     ],

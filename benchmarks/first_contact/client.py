@@ -50,7 +50,8 @@ class Client:
         self.last = answer = Answer(
             self.test, response.request, response.status_code, response.headers, response.content.decode()
         )
-        for bug in self.bugs:
+        is_waiting = fails is None and answer.status == 404  # a round of a poll, whose page has no such fields
+        for bug in () if is_waiting else self.bugs:
             bug.plant(answer)
         self.entries.append(_entry(answer, started, took))
         assert fails in (None, answer.status >= 400), f"{method} {path}: {answer.status} {answer.text[:400]}"

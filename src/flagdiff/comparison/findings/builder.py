@@ -128,10 +128,15 @@ class Builder:
             before_call=before_call,
             after_call=after_call,
             rule=rule_text.as_toml(scope),
-            pins=_bounded({pin if pin.isalnum() else mask.text(pin) for pin in pins}),
+            pins=_bounded({_masked(pin, mask) for pin in pins}),
             places=_bounded({identity.digest(place)[:8] for place in places or [("", "")]}),
             **rest,
         )
+
+
+def _masked(pin: str, mask: Mask) -> str:
+    """In `password: string`, what follows the key is its type, and no secret."""
+    return pin if pin.isalnum() else "".join(map(mask.text, pin.rpartition(": ")))
 
 
 def _bounded(texts: set[str]) -> list[str]:
