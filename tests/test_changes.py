@@ -127,3 +127,12 @@ def test_each_route_has_its_standing(tmp_path):
 def test_bodies_beside_another_status_are_not_counted_as_compared(tmp_path):
     comparison = compare(tmp_path, [call(body={"n": 1})], [call(body={"n": 1}, status=500)]).comparisons[0]
     assert (comparison.compared, sum(comparison.left_out.values())) == (0, 2)
+
+
+def test_a_servers_statistics_are_one_unsure_change_and_an_orders_sums_are_sure(tmp_path):
+    def changes(off, on):
+        return [(row.risk, len(row.subjects)) for row in compare(tmp_path, off, on).comparisons[0].causes]
+
+    off = {"rss": 132308992, "heap": 44862648, "free": 2831178, "load": 4.28}
+    assert changes(off, {"rss": 130326528, "heap": 49456440, "free": 2879820, "load": 5.81}) == [("unsure", 4)]
+    assert changes({"net": 100, "tax": 19, "sum": 119}, {"net": 90, "tax": 17, "sum": 107}) == [("differs", 1)] * 3

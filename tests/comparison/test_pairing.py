@@ -322,3 +322,22 @@ BROWSER = {"Sec-Fetch-Mode": "cors"}
 def test_what_a_browser_may_call_more_often(tmp_path, extra, found):
     pay, search = (call(request, [], send_headers=BROWSER) for request in ("POST /pay", "GET /find?q=tea"))
     assert blocking(compare(tmp_path, [pay, search], [pay, extra, search])) == found
+
+
+@pytest.mark.parametrize(
+    ("method", "early", "found"),
+    [("GET", 404, []), ("POST", 404, []), ("POST", 409, ["- endpoint_new"])],
+)
+def test_a_call_that_is_repeated_until_its_target_exists_happens_once(tmp_path, method, early, found):
+    done = call(f"{method} /switch", {"on": True})
+    on = [call(f"{method} /switch", {"error": "not here"}, status=early), done]
+    assert blocking(compare(tmp_path, [done], on)) == found
+
+
+def test_a_round_that_the_control_has_too_is_on_the_route_of_its_poll(tmp_path):
+    def waiting(name, rounds):
+        made = call("POST /apps", {}, send={"url": f"/api/{name}/:room"})
+        return [made, *[call(f"GET /api/{name}/hall", status=400)] * rounds, call(f"GET /api/{name}/hall", {"n": 1})]
+
+    off, control, on = waiting("heat-22d2641c", 0), waiting("heat-6b121d6c", 1), waiting("heat-2134733e", 1)
+    assert blocking(compare(tmp_path, off, on, control=control)) == []

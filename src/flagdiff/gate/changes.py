@@ -114,6 +114,7 @@ def _ties_of_a_value(one: Finding, key: str) -> Iterator[Hashable]:
     yield ("edit", one.pins[0]) if is_an_edit else (family(one.kind), where(one), one.field)
     if one.unsure:
         yield "unsure", key
+        yield "unsure", one.test, where(one), type(one.before) is str and key  # numbers of one answer
     if one.in_error:
         yield _holder(one), *one.places
     if not is_an_edit:

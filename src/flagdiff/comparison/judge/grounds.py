@@ -16,6 +16,7 @@ from flagdiff.comparison.profile.variation import Movement
 from flagdiff.model.fields import Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import ABSENT
+from flagdiff.shapes import times
 from flagdiff.shapes.names import name_of
 
 _MOST_SENT = _MOST_PAGES = 20
@@ -71,6 +72,16 @@ class Test:
         """It sends what belongs to another worker than in the earlier run, so it sees that worker's entities too."""
         partners = self.profile.flow.partners
         return any(len(partners.get(sent.before, ())) > 1 for pair in self.observation.pairs for sent in pair.sent)
+
+    @cached_property
+    def measurements(self) -> set[Pair]:
+        """Reads in which several fields differ in whole numbers of many digits, as a server's own statistics do."""
+        found: dict[Pair, set[Steps]] = defaultdict(set)
+        for pair in self.observation.pairs:
+            for one in () if pair.writes else pair.differences:
+                if type(one.before) is type(one.after) is int and 10**5 <= one.before < 10**12 and one.before % 100:
+                    found[pair].update([one.steps] * (not times.of_value(one.before)))
+        return {pair for pair, fields in found.items() if len(fields) >= 3}
 
     @cached_property
     def pages(self) -> dict[tuple[Route, Steps], list[Listing]]:

@@ -187,8 +187,9 @@ def _may_be_chance(case: Case, breach: Breach) -> bool:
         return not breach.notice
     if breach.kind not in ("value_changed", "magnitude") or breach.cause or breach.expected is not None:
         return False
-    is_a_reading = type(one.before) in (int, float) and (name.own_id or name.duration or name.age or name.countdown)
-    return is_a_reading or look.may_be_random(one.before, one.after)
+    if type(one.before) in (int, float):
+        return name.own_id or name.duration or name.age or name.countdown or case.pair in case.test.measurements
+    return look.may_be_random(one.before, one.after)
 
 
 def _plain_kind(case: Case) -> str:

@@ -117,10 +117,11 @@ class Observer:
                 self._observe(pair, a, b)
         unpaired = {*pairing.gone, *pairing.new} if rest else ()
         incidental = browser.incidental(sides, pairing) if rest else ()
+        paired = {(side, call.path) for both in pairing.pairs for side, call in enumerate(both)} if rest else ()
         for call, side in rest.items():
             known = self.renaming.backward if side else self.renaming.forward
             path = [ID if segment in known else segment for segment in self._named[call]]
-            own = route._replace(path=routes.written(path))
+            own = route if (side, call.path) in paired else route._replace(path=routes.written(path))
             lone = Lone(own, self._rules(own, call), side, _answered(call), not call.reads)
             lone.asked = requests.asked(call, None, path, self._numbers)
             lone.skipped = call.exchange.status == NO_RESPONSE or call not in unpaired or call in incidental

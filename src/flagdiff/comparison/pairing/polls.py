@@ -34,7 +34,7 @@ class Answer:
         self.id = body.get(own_id_key(body)) if type(body) is dict else None
         self.is_of_another = ids.is_uuid(str(self.id)) and self.id not in call.segments
         self.failed = bool(call.exchange.lost) or call.exchange.status >= 500
-        if type(body) is dict:
+        if type(body) is dict and call.exchange.status != 404:  # which means "not yet", in whatever words
             said = (value if type(value) is str and not _FAILURE(key) else key for key, value in body.items() if value)
             self.failed |= any(map(_FAILURE, said))
         found: dict[Steps, list[Any]] = defaultdict(list, {(Step.STATUS,): [str(decoder.status(call.exchange))]})
@@ -85,7 +85,8 @@ def _named(key: str) -> str | Step:
 def pair(left: list[Call], right: list[Call], root: Field) -> Pairing:
     """A write ends a poll: the test acted on what it saw."""
     if not all(call.reads for call in (*left, *right)):
-        return _poll(left, right, root) if _waits(left, root) and _waits(right, root) else in_turn(left, right)
+        is_a_poll = (_retries(left) and _retries(right)) or (_waits(left, root) and _waits(right, root))
+        return _poll(left, right, root) if is_a_poll else in_turn(left, right)
     a, b = ([list(some) for _, some in groupby(side, lambda call: call.writes_before)] for side in (left, right))
     if len(a) != len(b):
         return in_turn(left, right) if len(left) == len(right) else _by_answer(left, right, root)
@@ -97,9 +98,18 @@ def pair(left: list[Call], right: list[Call], root: Field) -> Pairing:
 
 def _waits(calls: list[Call], root: Field) -> bool:
     """One POST that is sent again and again, with nothing between, until its answer changes, only asks."""
-    in_a_row = len(calls) > 1 and calls[-1].writes_before - calls[0].writes_before == len(calls) - 1
-    is_answered = all(call.exchange.status in (200, 202) for call in calls)
-    return in_a_row and is_answered and Answer(calls[0], root).stage() != Answer(calls[-1], root).stage()
+    is_answered = _in_a_row(calls) and all(call.exchange.status in (200, 202) for call in calls)
+    return is_answered and Answer(calls[0], root).stage() != Answer(calls[-1], root).stage()
+
+
+def _retries(calls: list[Call]) -> bool:
+    """One write that is refused until it goes through happens once."""
+    *tries, last = (call.exchange.status for call in calls)
+    return _in_a_row(calls) and 200 <= last < 400 and all(400 <= status < 500 for status in tries)
+
+
+def _in_a_row(calls: list[Call]) -> bool:
+    return calls[-1].writes_before - calls[0].writes_before == len(calls) - 1
 
 
 def _distinct(calls: list[Call], root: Field) -> list[Answer]:
