@@ -136,3 +136,9 @@ def test_a_servers_statistics_are_one_unsure_change_and_an_orders_sums_are_sure(
     off = {"rss": 132308992, "heap": 44862648, "free": 2831178, "load": 4.28}
     assert changes(off, {"rss": 130326528, "heap": 49456440, "free": 2879820, "load": 5.81}) == [("unsure", 4)]
     assert changes({"net": 100, "tax": 19, "sum": 119}, {"net": 90, "tax": 17, "sum": 107}) == [("differs", 1)] * 3
+
+
+@pytest.mark.parametrize(("routes", "count"), [("abc", 3), ("abcd", 1)])
+def test_a_counter_that_is_off_by_the_same_on_many_routes_is_one_change(tmp_path, routes, count):
+    off, on = ([call(f"GET /{one}", {f"{one}Index": 2 * ord(one) - n}) for one in routes] for n in (0, 1))
+    assert len(rows(compare(tmp_path, off, on))) == count

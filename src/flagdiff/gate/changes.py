@@ -14,6 +14,8 @@ from flagdiff.model.values import last_key
 from flagdiff.shapes.names import folded
 
 _RISKS = ("loses", "differs", "gains", "unsure")
+_WHOLE = re.compile(r"[0-9]{1,18}").fullmatch
+_FOR_A_COUNTER = 4  # routes on which numbers are off by the same, which unrelated bugs are not
 _OF_ONE_FIELD = re.compile(r"(true|false) → |became |no longer |went back|out of order")  # unrelated bugs share these
 
 
@@ -49,7 +51,11 @@ def _grouped(findings: list[Finding]) -> dict[str, list[Finding]]:
 
     swapped = {_holder(one) for one in findings if one.kind == "field_added"}
     swapped &= {_holder(one) for one in findings if one.kind == "field_removed"}
-    ties = [list(_ties(one, swapped)) for one in findings]
+    routes: dict[Hashable, set[str]] = defaultdict(set)
+    for one in findings:
+        routes[_offset(one)].add(where(one))
+    counters = {offset for offset, some in routes.items() if offset and len(some) >= _FOR_A_COUNTER}
+    ties = [[*_ties(one, swapped), *counters & {_offset(one)}] for one in findings]
     groups = join((at, tie) for at, some in enumerate(ties) for tie in some)
     groups = join(
         (at, (findings[at].kind, findings[at].how, frozenset(_holder(findings[other]) for other in group)))
@@ -68,6 +74,13 @@ def _steps(one: Finding) -> Steps:
         return fields.parse(one.field or fields.BODY)
     except ValueError:  # a part of its name is masked
         return tuple((one.field or "").split("."))
+
+
+def _offset(one: Finding) -> Hashable:
+    """How far a whole number is off, with the last word of its key."""
+    if not (one.kind in ("value_changed", "header_changed") and _WHOLE(str(one.before)) and _WHOLE(str(one.after))):
+        return None
+    return int(str(one.after)) - int(str(one.before)), *fields.words(last_key(_steps(one)))[-1:]
 
 
 def _holder(one: Finding) -> Hashable:

@@ -10,8 +10,8 @@ from flagdiff.model.kinds import MOVED, REASONS
 from flagdiff.model.left_out import OTHER_STATUS
 from flagdiff.model.report import Cause, Comparison, Endpoint, Finding, Fixed, Report, Route, Standing, Stats
 from flagdiff.model.report import where as route_of
-from flagdiff.model.values import shared_start
 from flagdiff.render.escape import as_json, shortened
+from flagdiff.shapes.moving import first_change
 
 NOTHING = "(none)"
 RISKS = {
@@ -155,9 +155,9 @@ def sides(finding: Finding) -> tuple[str, str]:
 
 def _texts(x: str, y: str) -> tuple[str, str]:
     """So that the difference shows: long texts start near it, and texts that look alike are spelled in escapes."""
-    shared = shared_start(x, y)
-    if shared > 2 * _LEAD and max(len(x), len(y)) > 3 * _LEAD and x != y:
-        x, y = "…" + x[shared - _LEAD :], "…" + y[shared - _LEAD :]
+    ours, theirs = first_change(x, y)
+    if min(ours, theirs) > 2 * _LEAD and max(len(x), len(y)) > 3 * _LEAD and x != y:
+        x, y = "…" + x[ours - _LEAD :], "…" + y[theirs - _LEAD :]
     look_alike = x != y and normalize("NFKC", x) == normalize("NFKC", y)
     return as_json(x, escaped=look_alike), as_json(y, escaped=look_alike)
 

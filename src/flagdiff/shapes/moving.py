@@ -6,16 +6,33 @@ It lines up calls, items and lines, and says which rounds of a poll repeat. It e
 import re
 from functools import lru_cache
 
+from flagdiff.model.values import shared_start
 from flagdiff.shapes import ids, times
 
 _RANDOM_FRACTION = re.compile(r"0\.\d{8,}")
 _LONGEST_KEPT = 200
+_TOKEN = re.compile(rf"{times.WITHIN_TEXT.pattern}|{ids.UUID}|\w+|\W", re.ASCII)
 
 
 def moves_by_itself(value: object) -> bool:
     if isinstance(value, str) and (ids.looks_generated(value) or _RANDOM_FRACTION.fullmatch(value)):
         return True
     return bool(times.of_value(value))
+
+
+def first_change(x: str, y: str) -> tuple[int, int]:
+    """Where two texts first differ in more than a time or a generated word; failing that, where they first differ."""
+    for a, b in zip(_TOKEN.finditer(x), _TOKEN.finditer(y), strict=False):
+        if a[0] != b[0] and not _may_be_noise(a[0], b[0]):
+            shared = shared_start(a[0], b[0])
+            return a.start() + shared, b.start() + shared
+    return (shared := shared_start(x, y)), shared
+
+
+def _may_be_noise(x: str, y: str) -> bool:
+    if (left := times.of_value(x)) and (right := times.of_value(y)):
+        return abs(left[0].instant - right[0].instant) < times.HOUR * 0.9
+    return moves_by_itself(x) and moves_by_itself(y)
 
 
 def blurred(text: str) -> str:

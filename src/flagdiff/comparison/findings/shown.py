@@ -10,6 +10,7 @@ from typing import Any
 from flagdiff.comparison import sequence
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.values import ABSENT, EMPTY, Binary, Text, Unreadable, shared_start
+from flagdiff.shapes.moving import first_change
 from flagdiff.shapes.secret_looks import generated, is_token
 from flagdiff.shapes.secrets import MASKED, Mask
 
@@ -48,9 +49,9 @@ def values(x: Any, y: Any, steps: Steps, mask: Mask) -> tuple[Any, Any]:
             x, y = _from_near_the_difference(x, y)
         x, y = (mask.value(_bounded(plain(side), 3 * _MARGIN), steps=steps) for side in (x, y))
     if type(x) is type(y) is str and max(len(x), len(y)) > _MOST_CHARS and x != y:
-        shared = shared_start(x, y)
-        if shared > _LEAD:
-            x, y = "…" + x[shared - _LEAD :], "…" + y[shared - _LEAD :]
+        ours, theirs = first_change(x, y)
+        if min(ours, theirs) > _LEAD:
+            x, y = "…" + x[ours - _LEAD :], "…" + y[theirs - _LEAD :]
     return _bounded(x), _bounded(y)
 
 

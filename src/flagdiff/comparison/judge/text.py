@@ -51,7 +51,7 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
                 x, y = x.replace(ours, " \0 "), y.replace(theirs, " \0 ")
                 found.append(sent)
     if (
-        "://" in x
+        ":" in x
         and len(_FREE_PORT.findall(x)) == len(_FREE_PORT.findall(y))
         and _FREE_PORT.findall(x) != _FREE_PORT.findall(y)
     ):

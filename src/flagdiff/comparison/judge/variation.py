@@ -166,7 +166,7 @@ def _shift(numbers: list[tuple[float, float]]) -> str:
 
 
 def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
-    """The words that two values of the old backend share must stay; only the others are free."""
+    """The words that two values of the old backend share must stay, with what joins them; the others are free."""
     if look.keeps_format(one, other) and not look.keeps_format(x, y):
         return False
     ours, theirs = _WORD.findall(x), _WORD.findall(y)
@@ -187,7 +187,16 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     kept = all(any(word == later or _is_renamed((word, later), case) for later in rest) for word in frame)
     free = max(len(_WORD.findall(text)) for text in (x, one, other)) - len(frame)
     least = min(len(_WORD.findall(text)) for text in (x, one, other)) > len(frame)
+    joints = {joint for joint in _joints(x) & _joints(one) & _joints(other) if {joint[0], joint[2]} <= {"", *frame}}
+    neighbours = {joint[::2] for joint in joints}
+    kept = kept and not any(joint[::2] in neighbours for joint in _joints(y) - _joints(x))
     return kept and (not frame or least <= len(theirs) - len(frame) <= 2 * free + (" " not in x) * 4)
+
+
+def _joints(text: str) -> set[tuple[str, str, str]]:
+    """What stands between two words, or between a word and an end, with those words."""
+    parts = ["", *re.split(f"({_WORD.pattern})", text), ""]
+    return set(zip(parts[::2], parts[1::2], parts[2::2], strict=False))
 
 
 def _loses_a_name(ours: list[str], theirs: set[str], controls: set[str], case: Case) -> bool:

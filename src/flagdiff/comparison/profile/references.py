@@ -14,7 +14,9 @@ def renaming(pairs: list[Pair]) -> Renaming:
     """Where sightings disagree, an object's own id outranks a request, and a request any other place."""
     ranked: list[tuple[int, str, str]] = []
     for pair in pairs:
-        ranked += [(1, sent.before, sent.after) for sent in pair.sent]
+        for sent in pair.sent:
+            parts = ids.differing_parts(sent.before, sent.after) if len(sent.before) > len(ids.NIL) else ()
+            ranked += [(1, sent.before, sent.after), *((1, x, y) for x, y in parts if ids.are_uuids(x, y))]
         for one in pair.differences:
             if type(one.before) is type(one.after) in (str, int) and one.before != one.after and one.kind == VALUE:
                 rank = 0 if name_of(last_key(one.steps)).own_id else 3 - pair.writes
