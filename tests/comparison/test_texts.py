@@ -36,3 +36,12 @@ def test_a_uuid_within_a_sent_text_is_renamed_like_any_other(tmp_path, listed, f
 
 def test_a_free_port_needs_no_scheme(tmp_path):
     assert blocking(compare(tmp_path, {"leader": "127.0.0.1:46803"}, {"leader": "127.0.0.1:35633"})) == []
+
+
+@pytest.mark.parametrize(("joined", "found"), [(1250, []), (1205, ["[].line value_changed"])])
+def test_a_line_that_moves_in_the_control_frees_no_other_line(tmp_path, joined, found):
+    def log(pid, rows=1250):
+        lines = f"Started a process as pid {pid}", f"Joined {rows} orders"
+        return [{"name": "nightly", "line": line} for line in lines]
+
+    assert blocking(compare(tmp_path, log(8197), log(9304, joined), control=log(8871))) == found

@@ -84,6 +84,14 @@ class Test:
         return {pair for pair, fields in found.items() if len(fields) >= 3}
 
     @cached_property
+    def moving_rows(self) -> set[tuple[Pair, Steps, str]]:
+        """The fields and rows of each pair in which a control has another value."""
+        controls = ((pair, control) for pair in self.observation.pairs for control in pair.controls)
+        return {
+            (pair, one.steps, one.row) for pair, control in controls for one in control.differences if one.kind == VALUE
+        }
+
+    @cached_property
     def pages(self) -> dict[tuple[Route, Steps], list[Listing]]:
         """The first few of each list that did not pair by position."""
         found: dict[tuple[Route, Steps], list[Listing]] = defaultdict(list)
@@ -153,11 +161,13 @@ class Case:
         ):
             return False
         moved_here = any(one != self.difference.before for one in self.controls)
-        return moved_here or not ((movement := self.movement()) and self.place in movement.places)
+        return moved_here or not ((movement := self.movement()) and self.moves_in_another_test(movement))
 
-    @property
-    def place(self) -> tuple[str, str]:
-        return self.pair.asked, self.difference.row
+    def moves_in_another_test(self, movement: Movement) -> bool:
+        """For this request and row. Where rows share a name, one that moves in this very answer is another row."""
+        one = self.difference
+        is_a_namesake = (self.pair, one.steps, one.row) in self.test.moving_rows
+        return (self.pair.asked, one.row) in movement.places and not is_a_namesake
 
     def _held_by(self, control: Pair) -> Any:
         one = self.difference

@@ -57,7 +57,7 @@ def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
         for control in pair.controls
         for other in case.test.at(control, one.at)
     )
-    if here or case.place in movement.places:
+    if here or case.moves_in_another_test(movement):
         return _HERE if here else _ELSEWHERE
     covered = any(control.walked for control in pair.controls) if name != VALUE else bool(case.controls)
     if not covered and one.steps != (Step.STATUS,):
