@@ -35,9 +35,10 @@ def listed(report: Report, baseline: Baseline) -> Report:
     if not report.comparisons:
         return report
     first, *others = report.comparisons
-    sights = [_Sight(one) for one in report.comparisons if one.before == first.before]
+    entries = list(_held(baseline))
+    sights = [_Sight(one) for one in report.comparisons if entries and one.before == first.before]
     fixed, stale = [], []
-    for held in _held(baseline):
+    for held in entries:
         if not any(sight.differs(held) for sight in sights):
             why = next(filter(None, (sight.doubt(held) for sight in sights)), "")
             found = [replace(held.fixed, test=test, why=why) for test in held.tests or [held.fixed.test]]

@@ -42,7 +42,7 @@ class File(NamedTuple):
         return self.name or Path(self.path).name
 
     def member(self, name: str) -> "File":
-        return File(self.path, (*self.members, name), posixpath.join(self.name, name))
+        return File(self.path, (*self.members, name), f"{self.name}/{name}" if self.name else name)
 
     def sibling(self, relative: str) -> "File | None":
         """The file that a recording names, unless the name leads out of the recording's own folder."""
@@ -124,7 +124,8 @@ class Store:
 
     def _small_member(self, file: File) -> bytes | None:
         """Twice as quick as ZipFile.open. None for anything unusual, which ZipFile then reads or refuses."""
-        archive = self.archive(File(file.path, file.members[:-1], ""))
+        opened = self._archives.get((file.path, file.members[:-1]))
+        archive = opened[0] if opened else self.archive(File(file.path, file.members[:-1], ""))
         info, stream = archive.NameToInfo.get(file.members[-1]), archive.fp
         if not (info and stream and info.compress_type == zipfile.ZIP_DEFLATED and 0 < info.file_size <= MB):
             return None

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import eq, itemgetter, ne
+from operator import eq, ne
 from typing import Any
 
 from flagdiff.bodies import json_text
@@ -24,8 +24,8 @@ _SORTS = re.compile(
     re.ASCII,
 )
 _HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
-_START = itemgetter(slice(4))
 _MARKERS = {"0000", "ffff"}  # how the nil UUID starts, and fixtures that are numbered like it
+_MARKERS_AS_NUMBERS = {int.from_bytes(marker.encode()) for marker in _MARKERS}
 _BY_CHANCE = 1000  # in so many rows, one may start like a marker or like its counterpart
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
@@ -70,12 +70,16 @@ def are_all_uuids(values: Sequence[Any]) -> bool:
     return text.encode(errors="replace").translate(_HEX_AS_ZERO) + b" " == f"{NIL} ".encode() * len(values)
 
 
+def holds_a_uuid(data: bytes) -> bool:
+    return NIL.encode() in data.translate(_HEX_AS_ZERO)
+
+
 def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
     """Whether all are UUIDs, none twice, and each far from its counterpart."""
     if not are_all_uuids(both := (*xs, *ys)):
         return False
-    left, right = list(map(_START, xs)), list(map(_START, ys))
-    if any(map(eq, left, right)) or not _MARKERS.isdisjoint(left + right):
+    starts = memoryview("".join(both).encode()).cast("I")[:: len(NIL) // 4].tolist()  # four characters as one number
+    if any(map(eq, starts, starts[len(xs) :])) or not _MARKERS_AS_NUMBERS.isdisjoint(starts):
         odd = [(x, y) for x, y in zip(xs, ys, strict=True) if x[:4] == y[:4] or x[:4] in _MARKERS or y[:4] in _MARKERS]
         if len(odd) > len(xs) // _BY_CHANCE or not all(same_generator(x, y, evidence=False) for x, y in odd):
             return False

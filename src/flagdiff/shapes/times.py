@@ -61,7 +61,7 @@ class Stamp(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def readings(text: str) -> tuple[Stamp, ...]:
     """Nothing for a text that is no time, and two readings for one like 03/04/2026."""
-    if not 4 <= len(text) <= 80 or text[8:24:5] == "----" or not _HAS_A_TIME(text):  # a UUID has those dashes
+    if not 4 <= len(text) <= 80:
         return ()
     try:
         if iso := _ISO.fullmatch(text):
@@ -69,7 +69,7 @@ def readings(text: str) -> tuple[Stamp, ...]:
             return (Stamp(moment.timestamp(), f"9-9-9{iso[1]}9:9:9", iso[3], True, _step(iso[2])),)
     except ValueError:
         return ()
-    for reader in _READERS:
+    for reader in _READERS if _HAS_A_TIME(text) else ():
         if found := reader.fullmatch(text):
             parts = found.groupdict()
             if not (either := parts.get("either")):
@@ -136,6 +136,8 @@ def from_parts(parts: list[Any]) -> Stamp | None:
 
 def of_value(value: object) -> tuple[Stamp, ...]:
     if type(value) is str:
+        if value[8:24:5] == "----":  # a UUID
+            return ()
         if (stamps := readings(value)) or not _EPOCH(value):
             return stamps
         value = float(value)

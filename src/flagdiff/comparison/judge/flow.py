@@ -46,7 +46,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return _number(x, y, case, inside)
     flowed = bool(origin and use and origin.started < use.started)
     whole = inside and case.flow.origins.get((spelled(case.difference.before), spelled(case.difference.after)))
-    if not look.is_generated(x, y, case, hinted=bool((origin and len(x) >= 6) or use or (whole and len(x) >= 6))):
+    hinted = bool(use or ((origin or whole) and len(x) >= 6))
+    if not (ids.are_uuids(x, y) or look.is_generated(x, y, case, hinted=hinted)):
         if other := look.another_shape(x, y, case, inside, used=bool(use)):
             return other
         if not (flowed and use and _are_codes(x, y, "path" in use.parts)):
@@ -59,7 +60,7 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return Breach("value_changed")
     if (folded(case.field.key), x) in case.test.observation.sent_alike:
         return CROSSED
-    if ids.sort_of(x) != "JWT" and _is_crossed(x, y, case):
+    if _is_crossed(x, y, case) and ids.sort_of(x) != "JWT":
         return CROSSED
     if flowed and origin:
         return Evidence(reason, f"created by {origin.route}, then requested")

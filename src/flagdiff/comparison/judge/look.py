@@ -60,8 +60,8 @@ def _layout(text: str) -> str:
 
 def is_token(x: str, case: Case, inside: bool) -> bool:
     """Only the word for it: tokens and ids are checked alike."""
-    sort, name = ids.sort_of(x), case.field.name
-    if sort == "JWT" or (name.passing and not inside):
+    name = case.field.name
+    if (name.passing and not inside) or (sort := ids.sort_of(x)) == "JWT":
         return True
     return not name.id and len(x) != 24 and (sort.endswith("hex") if sort else len(x) > 30)
 

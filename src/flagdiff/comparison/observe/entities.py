@@ -28,8 +28,10 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
     """Serial numbers under an id's key: in the answer to a write, or beside a name or a birth of this run."""
     a = calls[0]
     serials = [
-        one for one in pair.differences if name_of(last_key(one.steps)).id and _are_serials(one.before, one.after)
+        one for one in pair.differences if _are_serials(one.before, one.after) and name_of(last_key(one.steps)).id
     ]
+    if not (serials or pair.writes):
+        return
     resource = stem(next((part for part in reversed(a.segments) if part.isalpha()), ""))
     makes = pair.writes and a.exchange.status < 300 and a.exchange.method in ("POST", "PUT")
     surely = a.exchange.status in (201, 202) or "location" in a.exchange.headers
@@ -52,11 +54,10 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
 
 
 def _are_serials(x: Any, y: Any) -> bool:
-    if type(x) is not type(y) or type(x) not in (str, int) or x == y:
+    if type(x) is not type(y) or type(x) not in (str, int) or x == y or not _SERIAL(x := spelled(x)):
         return False
-    x, y = spelled(x), spelled(y)
     return (
-        bool(_SERIAL(x) and _SERIAL(y)) and x.rstrip("0123456789") == y.rstrip("0123456789") and ids.could_answer(x, y)
+        bool(_SERIAL(y := spelled(y))) and x.rstrip("0123456789") == y.rstrip("0123456789") and ids.could_answer(x, y)
     )
 
 
@@ -87,14 +88,14 @@ def not_renamed(
     anywhere: dict[str, int] = {}  # the value -> the first call from which it counts
     by_key: dict[tuple[str, str], int] = {}
     own: set[tuple[object, str, str]] = set()
-    for pair in pairs:
-        for one in pair.differences if pair.writes else ():
+    for pair in (pair for pair in pairs if pair.writes):
+        for one in pair.differences:
             if one.kind == VALUE and ids.are_uuids(one.before, one.after) and name_of(last_key(one.steps)).own_id:
                 anywhere.update((value, pair.before.index) for value in (one.before, one.after) if value in shared)
-        for both, entity, _ in pair.created if pair.writes else ():
+        for both, entity, _ in pair.created:
             by_key.update(((f"{entity}id", value), pair.before.index) for value in both)
             own.update((pair.route, "", value) for value in both)
-        for sent in pair.sent if pair.writes else ():
+        for sent in pair.sent:
             if sent.part == "body" and (sent.before in shared) != (sent.after in shared):
                 own.update((pair, sent.key, value) for value in (sent.before, sent.after))
     wanted = {*anywhere, *(value for _, value in by_key), *(value for *_, value in own)}

@@ -17,7 +17,6 @@ from flagdiff.comparison.observe.observation import (
     Lone,
     Observation,
     Pair,
-    Sent,
 )
 from flagdiff.comparison.observe.walker import Walker, label_of, quoted
 from flagdiff.comparison.options import Options
@@ -186,13 +185,15 @@ class Observer:
     def _finish(self) -> None:
         """With the whole test seen."""
         observation, options = self.observation, self._options
-        self._same |= quoted(self._equal)
+        for walker in self._walkers:
+            walker.line_up_again(options.root(walker.pair.rules))
         both = self.renaming.forward.keys() & self.renaming.backward.keys()
-        doubtful = self.renaming.contested | both
-        doubtful |= self._same & self.renaming.forward.keys() | self._same & self.renaming.backward.keys()
+        renamed = {*self.renaming.forward, *self.renaming.backward}
+        sought = self._unequal_texts() | renamed
+        same = (sought & self._same) | quoted(sought, self._equal)
+        doubtful = self.renaming.contested | both | (same & renamed)
         for walker in self._walkers:
             pair = walker.pair
-            walker.line_up_again(options.root(pair.rules))
             for at, (key, field, xs, ys) in walker.id_columns:
                 if options.raw or (doubtful and not doubtful.isdisjoint(xs + ys)):
                     pair.differences += [
@@ -204,17 +205,21 @@ class Observer:
         observation.pairs = list(self.pairs)
         if options.raw:
             return
-        found: list[Difference | Sent] = [
-            one for pair in self.pairs for some in (pair.differences, pair.sent) for one in some
-        ]
-        texts = {side for one in found for side in (one.before, one.after) if type(side) is str}
         if any(pair.listings for pair in self.pairs):
             observation.renaming = self.renaming
-        observation.shared = (texts & self._same) | both
+        observation.shared = (same and same & self._unequal_texts()) | both
         for pair, difference in list(entities.not_renamed(self.pairs, observation.shared, options.root())):
             pair.differences.append(difference)
         self._see_requests()
         observation.repeated += repeats.repeated(self.pairs, self._within_one_run)
+
+    def _unequal_texts(self) -> set[str]:
+        """All that were sent, and of those that came back, all but times, which the clock judges."""
+        both = [(one.before, one.after) for pair in self.pairs for one in pair.sent]
+        both += [
+            (one.before, one.after) for pair in self.pairs for one in pair.differences if not times.of_value(one.before)
+        ]
+        return {side for sides in both for side in sides if type(side) is str}
 
     def _see_requests(self) -> None:
         alike: set[tuple[str, str]] = set()
@@ -223,12 +228,9 @@ class Observer:
         recent: list[tuple[bytes, bytes]] = []
         for pair, (a, b) in self.pairs.items():
             pair.asked = requests.asked(a, b, pair.route.path.split("/"), self._numbers)
-            ours = (
-                a.exchange.request_body + a.query.encode(errors="replace"),
-                b.exchange.request_body + b.query.encode(errors="replace"),
-            )
-            if ours[0] != ours[1]:
-                recent = [ours, *recent[:_RECENT_REQUESTS]]
+            if a.query != b.query or a.exchange.request_body != b.exchange.request_body:
+                ours, theirs = (call.exchange.request_body + call.query.encode(errors="replace") for call in (a, b))
+                recent = [(ours, theirs), *recent[:_RECENT_REQUESTS]]
             if pair.writes:
                 alike.update((folded(last_key(at)), spelled(x)) for at, x in a.asked.items() if b.asked.get(at) == x)
             for one in pair.differences if alike else ():
@@ -239,7 +241,8 @@ class Observer:
                     self.observation.sent_alike.add(sent)
             for one in pair.differences if pair.writes else ():
                 answered[spelled(one.before)] = folded(last_key(one.steps))
-            created |= {(f"{entity}id", x) for (x, _), entity, _ in pair.created}
+            for (made, _), entity, _ in pair.created:
+                created.add((f"{entity}id", made))
             for listing in pair.listings.values():
                 listing.as_sent = listing.alignment.reordered and any(_as_sent(listing, *both) for both in recent)
         self.observation.sent_alike.update((answered[x], x) for _, x in created & alike if x in answered)
@@ -269,9 +272,11 @@ def _answered(call: Call) -> Answered:
 def _may_be_renamed(one: Difference, pair: Pair) -> bool:
     x, y = one.before, one.after
     is_a_bare_item = one.steps[-1:] == (Step.ITEM,)  # lined up by position, for want of anything else
-    if len(x) < 4 or x.isdecimal() or (is_a_bare_item and not pair.writes) or (len(x) != 36 and times.readings(x)):
+    if len(x) < 4 or x.isdecimal() or (is_a_bare_item and not pair.writes):
         return False
-    if pair.writes or ids.are_uuids(x, y):
+    if (are_uuids := ids.are_uuids(x, y)) or times.readings(x):
+        return are_uuids
+    if pair.writes:
         return ids.could_answer(x, y) and (any(map(str.isdigit, x)) or ids.looks_generated(x) or "-" in x)
     return ids.same_generator(x, y, evidence=False)
 

@@ -85,19 +85,21 @@ def asked(a: Call, b: Call | None, path: list[str], created: set[str]) -> str:
 
     `path` is the route's, and `created` holds the numbers that the test's writes answered with.
     """
-    ours = request_of(a)
-    theirs = request_of(b) if b else ours
-    found = []
-    for place, value in ours.items():
-        if place[0] != "path" or (-int(place[1]) <= len(path) and path[int(place[1])][:1] == "{"):
-            name = "" if place[0] == "path" else f"{fields.write(place[1:2] if place[0] == 'query' else place[1:])}="
-            steady = theirs.get(place) == value and _tells(place, value, created, alone=b is None)
-            if place[0] == "path" or place in theirs:
-                found.append(name + (spelled(value) if steady else "*"))
+    alone, b, found = b is None, b or a, []
+    for at in range(-min(len(path), len(a.segments)), 0):
+        if path[at][:1] == "{":
+            steady = b.segments[at:][:1] == [value := a.segments[at]] and _tells(("path", at), value, created, alone)
+            found.append(value if steady else "*")
+    theirs = request_of(b) if a.asked else {}
+    for place, value in request_of(a).items() if theirs else ():
+        if place[0] != "path" and place in theirs:
+            name = fields.write(place[1:2] if place[0] == "query" else place[1:])
+            steady = theirs[place] == value and _tells(place, value, created, alone)
+            found.append(f"{name}={spelled(value) if steady else '*'}")
     return " ".join(sorted(found[:_MOST_ASKED], key=lambda text: text.partition("=")[0] if "=" in text else ""))
 
 
-def _tells(place: Place, value: Any, created: set[str], *, alone: bool) -> bool:
+def _tells(place: Place, value: Any, created: set[str], alone: bool) -> bool:
     text, key = spelled(value), last_key(place)
     if not text:
         return True

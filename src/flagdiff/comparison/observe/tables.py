@@ -1,14 +1,17 @@
 """Two lists of like objects, column by column. That settles most columns in one step, and most lists unaligned."""
 
 from collections.abc import Callable
-from operator import eq, lt
+from contextlib import suppress
+from operator import eq, itemgetter, lt
 from typing import Any, NamedTuple
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.pairing.renaming import Renaming
-from flagdiff.model.values import columns_of
+from flagdiff.model.values import ABSENT, columns_of
 from flagdiff.shapes import ids
 from flagdiff.shapes.moving import moves_by_itself
+
+_AT_ONCE = 1000  # rows; more are copied a column at a time
 
 
 class Column(NamedTuple):
@@ -33,9 +36,9 @@ class Table(NamedTuple):
 
 def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal: Callable[..., bool]) -> Table | None:
     """The unequal columns, if each item plainly answers to the one in its place. `equal` compares two columns."""
-    unequal: list[Column] = []
+    unequal = _as_in_the_first_row(a, b, item, equal)
     names: list[tuple[Any, ...]] = []
-    if not _split(a, b, item, None, unequal, names, equal):
+    if not (unequal or _split(a, b, item, None, unequal, names, equal)):
         return None
     table = Table([], [])
     for column in unequal:
@@ -54,6 +57,21 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
         if not renaming.forward.keys().isdisjoint(xs) and tuple(map(renaming.forward.get, xs, ys)) != ys:
             return None
     return table
+
+
+def _as_in_the_first_row(a: list[Any], b: list[Any], item: Field, equal: Callable[..., bool]) -> list[Column]:
+    """The unequal columns, where they are the texts in which the first rows differ. All others compare in one step."""
+    rows = a + b
+    if len(a) > _AT_ONCE or {*map(type, rows)} != {dict} or len({*map(len, rows)}) > 1:
+        return []
+    moving = [key for key, x in a[0].items() if b[0].get(key, ABSENT) != x]
+    with suppress(KeyError, TypeError):
+        columns = [(key, tuple(map(itemgetter(key), rows))) for key in moving]
+        if columns and all({*map(type, both)} == {str} for _, both in columns):
+            rest = list(map(itemgetter(*[key for key in a[0] if key not in moving]), rows))
+            if (xs := rest[: len(a)]) == (ys := rest[len(a) :]) and equal(xs, ys):
+                return [Column(key, item.child(key), both[: len(a)], both[len(a) :]) for key, both in columns]
+    return []
 
 
 def _split(

@@ -213,12 +213,15 @@ class Walker:
         self._found += [Difference(VALUE, field.steps, x, y, (at, line), f"line {line + 1}") for x, y, line in lines]
 
 
-def quoted(chunks: Iterable[bytes]) -> set[str]:
-    """The short texts between quotes. That is every string of JSON, and some punctuation, which does no harm."""
+def quoted(texts: set[str], chunks: Iterable[bytes]) -> set[str]:
+    """Those of the short texts that stand between quotes, as every string of JSON does."""
     found: set[str] = set()
-    for chunk in chunks:
+    only_uuids = ids.are_all_uuids(list(texts))
+    for chunk in chunks if texts else ():
         for at in range(0, len(chunk), _BLOCK):
-            found.update(chunk[at : at + _BLOCK + _LONGEST_QUOTED + 1].decode(errors="replace").split('"')[1:-1])
+            block = chunk[at : at + _BLOCK + _LONGEST_QUOTED + 1]
+            if not only_uuids or ids.holds_a_uuid(block):
+                found |= texts.intersection(block.decode(errors="replace").split('"')[1:-1])
     return {text for text in found if 3 <= len(text) <= _LONGEST_QUOTED}
 
 

@@ -28,6 +28,8 @@ class Call:
         self.host: str = host.lower().removesuffix(":443" if self.scheme == "https://" else ":80")
         self.path: str = path or "/"
         self.segments = [unquote(part) for part in self.path.split("/")] if "%" in path else self.path.split("/")
+        if not (query or exchange.request_body):  # most calls; this spares the look
+            self.asked, self.operation = {}, ""
         self.reads = exchange.method in _READS or self._only_asks()
         self.writes_before = 0
 
@@ -59,8 +61,6 @@ class Call:
     @cached_property
     def operation(self) -> str:
         """What tells apart the calls that share a path: GraphQL's or JSON-RPC's name, a target header, or `?policy`."""
-        if not (self.query or self.exchange.request_body):
-            return ""
         name = self.asked.get(("body", "operationName")) or self.asked.get(("query", "operationName", 0))
         if ("body", "jsonrpc") in self.asked:
             name = self.asked.get(("body", "method"))
