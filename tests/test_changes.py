@@ -1,5 +1,8 @@
 """One row for one decision, and an acceptance as wide as its evidence."""
 
+import random
+import uuid
+
 import pytest
 from support import SIDES, blocking, call, compare
 
@@ -142,3 +145,49 @@ def test_a_servers_statistics_are_one_unsure_change_and_an_orders_sums_are_sure(
 def test_a_counter_that_is_off_by_the_same_on_many_routes_is_one_change(tmp_path, routes, count):
     off, on = ([call(f"GET /{one}", {f"{one}Index": 2 * ord(one) - n}) for one in routes] for n in (0, 1))
     assert len(rows(compare(tmp_path, off, on))) == count
+
+
+def as_text(*keys):
+    pairs = ("price", 12.9), ("zip", 53111)
+    return [call(f"GET /{key}", {key: str(value) if key in keys else value}) for key, value in pairs]
+
+
+def test_accepting_a_like_change_leaves_an_open_bug_open(tmp_path):
+    baseline = tmp_path / "baseline"
+    flagdiff.accept(compare(tmp_path, as_text(), as_text("price")), baseline=baseline, reason="driver", as_="bug")
+    report = compare(tmp_path, as_text(), as_text("price", "zip"), baseline=baseline)
+    assert len({row.id for row in report.comparisons[0].causes}) == 2
+    flagdiff.accept(report, baseline=baseline, reason="zip codes are text")
+    report = compare(tmp_path, as_text(), as_text("price", "zip"), baseline=baseline, fail_on="bugs")
+    found = {row.subjects[0]: row.bug for row in report.comparisons[0].causes}
+    assert (report.verdict, found) == ("fail", {"price": True, "zip": False})
+
+
+def test_like_changes_of_two_branches_have_a_file_each(tmp_path):
+    (one,), (other,) = (compare(tmp_path, as_text(), as_text(key)).comparisons[0].causes for key in ("price", "zip"))
+    assert one.id != other.id
+
+
+def test_an_accepted_rename_holds_where_all_its_values_are_wrong(tmp_path):
+    baseline = tmp_path / "baseline"
+    flagdiff.accept(compare(tmp_path, {"total": 28.08}, {"gross": 28.08}), baseline=baseline, reason="renamed")
+    report = compare(tmp_path, {"total": 28.08}, {"gross": 33.08}, baseline=baseline)
+    assert [(one.field, one.kind) for one in report.findings if one.state == "new"] == [("total", "value_changed")]
+
+
+def test_old_times_that_all_became_now_are_one_change(tmp_path):
+    off = [{"name": f"n{day}", "since": f"2026-03-0{day}T09:00:00Z"} for day in (1, 2, 3)]
+    on = [one | {"since": f"{SIDES['on'][0]:%Y-%m-%dT%H:%M:%S}Z"} for one in off]
+    assert rows(compare(tmp_path, off, on)) == [("became the time of its call", ["[].since"])]
+
+
+@pytest.mark.parametrize(("old", "new"), [(lambda _: None, str), (str, lambda note: note[:20])])
+def test_a_pin_holds_no_value_that_the_test_made_up(tmp_path, old, new):
+    def noted(seed, answer):
+        note = f"For order {uuid.UUID(int=random.Random(seed).getrandbits(128), version=4)}"
+        return [call("POST /orders", {"note": answer(note)}, send={"note": note})]
+
+    first = compare(tmp_path, noted(1, old), noted(2, new), control=noted(3, old))
+    flagdiff.accept(first, baseline=tmp_path / "baseline", reason="r")
+    again = compare(tmp_path, noted(4, old), noted(5, new), control=noted(6, old), baseline=tmp_path / "baseline")
+    assert (first.verdict, again.verdict) == ("fail", "pass")

@@ -1,7 +1,12 @@
 """Texts that hold noise beside their data."""
 
+import random
+import uuid
+
 import pytest
-from support import blocking, call, compare
+from support import blocking, call, compare, write_har
+
+import flagdiff
 
 UIDS = (
     "b3b625e2-92e3-4cdd-adf3-0afc1aa1a41f",
@@ -45,3 +50,29 @@ def test_a_line_that_moves_in_the_control_frees_no_other_line(tmp_path, joined, 
         return [{"name": "nightly", "line": line} for line in lines]
 
     assert blocking(compare(tmp_path, log(8197), log(9304, joined), control=log(8871))) == found
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+@pytest.mark.parametrize(("step", "found"), [(1, []), (0, ["[].link reference_changed"])])
+def test_a_uuid_within_a_link_refers_to_its_row(tmp_path, with_ids, step, found):
+    def listed(seed, step=1):
+        chance = random.Random(seed)
+        ids = [str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(4)]
+        return [{"n": n, "link": f"/orders/{ids[n * step]}", "id": ids[n] if with_ids else n} for n in range(4)]
+
+    assert blocking(compare(tmp_path, listed(1), listed(2, step), control=listed(3))) == found
+
+
+def test_prose_that_holds_an_id_is_no_id(tmp_path):
+    def noted(uid, answer=str):
+        return [call("POST /orders", {"note": answer(f"For Order {uid}")}, send={"note": f"For Order {uid}"})]
+
+    assert blocking(compare(tmp_path, noted(UIDS[0]), noted(UIDS[1], str.lower))) == ["note value_changed"]
+
+
+def test_logins_never_share_a_token_whatever_its_key(tmp_path):
+    for side, step in (("off", 1), ("on", 0)):
+        for n in range(3):
+            token = f"rf_{random.Random(f'{side}{n * step}').getrandbits(128):032x}"
+            write_har(tmp_path / side / f"{n}.har", [call("POST /login", {"refresh": token}, send={"user": n})], side)
+    assert set(blocking(flagdiff.compare(tmp_path / "off", tmp_path / "on"))) == {"refresh reference_changed"}

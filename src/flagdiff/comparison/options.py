@@ -17,6 +17,7 @@ class Options:
     semantic: bool = False  # for all prose, and not only where a rule asks
     descriptors: bytes = b""
     similarity: Callable[[str, str], float] | None = None
+    renames: tuple[Rule, ...] = ()  # that the baseline has accepted
 
     @cached_property
     def decoder(self) -> Decoder:
@@ -28,7 +29,7 @@ class Options:
         if self.raw:
             return ()
         proof = self.settings.flag.name
-        return (*self.settings.rule, *([Rule(field=proof, ignore=True)] if proof else []))
+        return (*self.renames, *self.settings.rule, *([Rule(field=proof, ignore=True)] if proof else []))
 
     @cached_property
     def headers(self) -> tuple[str, ...]:

@@ -48,23 +48,17 @@ def choices(report: Report) -> dict[str, Choice]:
 
 
 def blocking(report: Report) -> list[Choice]:
-    """The changes that fail the gate, without what other entries already hold of them."""
-    return [
-        choice._replace(
-            findings=[
-                one for one in choice.findings if one.state == "new" or (one.accepted and one.accepted.id == name)
-            ]
-        )
-        for name, choice in choices(report).items()
-        if any(one.blocking and one.state == "new" for one in choice.findings)
-    ]
+    """The changes that fail the gate."""
+    some = choices(report).values()
+    return [choice for choice in some if any(one.blocking and one.state == "new" for one in choice.findings)]
 
 
 def named(report: Report, ids: Iterable[str], source: str) -> list[Choice]:
-    known = choices(report)
+    alone: dict[str, Choice] = {}
     for finding in report.findings:
         choice = Choice(finding.id, f"{finding.subject}: {finding.cause}", [], alone=True)
-        known.setdefault(finding.id, choice).findings.append(finding)
+        alone.setdefault(finding.id, choice).findings.append(finding)
+    known = choices(report) | alone
     return [known[name] for name in dict.fromkeys(in_full(given, known, source, "change or finding") for given in ids)]
 
 

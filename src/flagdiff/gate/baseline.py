@@ -3,14 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 
 from msgspec.structs import replace
 
 from flagdiff.gate import fixes, format_one
+from flagdiff.model import fields
 from flagdiff.model.baseline import Baseline, Change, Cover, Entry
-from flagdiff.model.kinds import family
+from flagdiff.model.kinds import RENAMED, family
 from flagdiff.model.report import Acceptance, Finding, Progress, Report, where
+from flagdiff.model.settings import Rule
+from flagdiff.shapes.names import folded
 
 _DISTANCE = re.compile(r"(.*) ~(-?\d+)s", re.DOTALL)
 
@@ -27,6 +31,17 @@ def apply(report: Report, baseline: Baseline, today: date) -> Report:
         for comparison in report.comparisons
     ]
     return fixes.listed(replace(report, comparisons=comparisons), baseline)
+
+
+def renames(baseline: Baseline) -> tuple[Rule, ...]:
+    """A rename is inferred from equal values. Once it is accepted, it must hold where they are wrong too."""
+    found = []
+    for cover in (cover for change in baseline.changes for cover in change.covers if cover.kind == "field_removed"):
+        old, _, new = cover.how.removeprefix(RENAMED).partition(" → ")
+        with suppress(ValueError):  # a part of its name is masked
+            if new and folded(old) != folded(new) and fields.parse(cover.field or fields.BODY):
+                found.append(Rule(field=cover.field, renamed=new))
+    return tuple(dict.fromkeys(found))
 
 
 class _Index:

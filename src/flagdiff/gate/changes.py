@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import count
+from operator import itemgetter
 from typing import Literal
 
 from flagdiff.model import fields
@@ -20,19 +22,24 @@ _OF_ONE_FIELD = re.compile(r"(true|false) → |became |no longer |went back|out 
 
 
 def of(findings: list[Finding]) -> list[Cause]:
-    """The riskiest first. The part of a change that a baseline holds is a row of its own, with the same id."""
-    rows = []
-    for name, group in _grouped(findings).items():
-        parts: dict[object, list[Finding]] = defaultdict(list)
-        for finding in group:
-            parts[finding.state, finding.is_bug].append(finding)
-        rows += [(_row(name, part), part) for part in parts.values()]
+    """The riskiest first. What a baseline holds stays the change that it was accepted as, and takes in no other."""
+    groups: dict[str, list[Finding]] = defaultdict(list)
+    rest: dict[tuple[str, bool], list[Finding]] = defaultdict(list)
+    for one in findings:
+        if one.accepted and one.accepted.since:  # format 1 holds findings, and no changes
+            groups[one.accepted.id].append(one)
+        else:
+            rest[one.state, one.is_bug].append(one)
+    for name, group in (both for _, some in sorted(rest.items()) for both in _grouped(some)):
+        ids = (hashlib.sha256(f"{name}{attempt}".encode()).hexdigest()[:12] for attempt in count())
+        groups[next(one for one in ids if one not in groups)] = group
+    rows = [(_row(name, group), group) for name, group in groups.items()]
     rows.sort(key=lambda row: (not row[0].blocking, _RISKS.index(row[0].risk), *_weight(row[1]), row[0].id))
     return [cause for cause, _ in rows]
 
 
-def _grouped(findings: list[Finding]) -> dict[str, list[Finding]]:
-    """Findings that share a tie are one change, and so are fields that only ever come or go together."""
+def _grouped(findings: list[Finding]) -> list[tuple[str, list[Finding]]]:
+    """Findings that share a tie are one change, and so are fields that only ever come or go together. With names."""
     leaders = list(range(len(findings)))
 
     def leader(at: int) -> int:
@@ -62,11 +69,9 @@ def _grouped(findings: list[Finding]) -> dict[str, list[Finding]]:
         for at, group in groups.items()
         if (findings[at].kind.startswith("field_") and not findings[at].how) or findings[at].how in ("added", "removed")
     )
-    names = {at: min(repr((findings[one].blocking, ties[one][0])) for one in group) for at, group in groups.items()}
-    return {
-        hashlib.sha256(names[at].encode()).hexdigest()[:12]: [findings[one] for one in some]
-        for at, some in groups.items()
-    }
+    names = [repr((one.blocking, some[0], one.field, where(one))) for one, some in zip(findings, ties, strict=True)]
+    named = [(min(names[at] for at in group), [findings[at] for at in group]) for group in groups.values()]
+    return sorted(named, key=itemgetter(0))
 
 
 def _steps(one: Finding) -> Steps:

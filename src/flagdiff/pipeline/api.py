@@ -1,5 +1,6 @@
 """The library: what the CLI, the Action, the web page and the MCP server all call."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -49,6 +50,7 @@ def compare(
     _check_fail_on(fail_on)
     options = options_of(config, raw=raw, include_chaos=include_chaos_affected, semantic=semantic)
     accepted = _baseline(baseline)
+    options = dataclasses.replace(options, renames=baselines.renames(accepted))
     sources = sources_of([*runs, *(control if isinstance(control, list) else [control] if control else [])])
     sides = sources[: len(runs)], sources[len(runs) :]
     report = empty_shard.report_of(*sides) or compare_runs(*sides, options, jobs, progress or (lambda *_: None))

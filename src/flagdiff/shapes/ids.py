@@ -137,6 +137,13 @@ def differing_parts(x: str, y: str) -> list[tuple[str, str]]:
     return [(a, b) for a, b in zip(left, right, strict=True) if a != b] if len(left) == len(right) else []
 
 
+def inner_uuids(x: Any, y: Any) -> list[tuple[str, str]]:
+    """The UUIDs in which two longer texts differ."""
+    if not (type(x) is type(y) is str and len(x) > len(NIL) and x.count("-") >= 4):
+        return []
+    return [both for both in differing_parts(x, y) if are_uuids(*both)]
+
+
 def look_drawn(x: str, y: str) -> bool:
     """Whether two texts differ only in what one generator may have made, as a whole or in parts."""
     if are_uuids(x, y) or same_generator(x, y, evidence=False):

@@ -76,7 +76,7 @@ def of(difference: Difference, breach: Breach, pair: Pair) -> Cause:
 
 def _of_values(x: Any, y: Any, kind: str, pair: Pair) -> Cause:
     if words := _time(x, y, pair) or "":
-        return Cause(words, words.startswith(("shifted", "same instant")))
+        return Cause(words, words.startswith(("shifted", "same instant", "became")))
     if type_name(x) == "number" == type_name(y):
         words = _number(x, y, kind) or ""
         return Cause(words, words.startswith(("scaled", "divided", "precision", "rounded")))
@@ -114,6 +114,8 @@ def _time(x: Any, y: Any, pair: Pair) -> str | None:
         )
     if ("." in str(x)) != ("." in str(y)):
         return "fractions of a second " + ("dropped" if "." in str(x) else "added")
+    if abs(b.instant - pair.after.started) < _SLACK and pair.before.started - a.instant > 2 * times.DAY:
+        return "became the time of its call"
     between_runs = pair.after.started - pair.before.started
     return _shift(b.instant - a.instant, 1) or _shift(b.instant - a.instant - between_runs, _SLACK)
 

@@ -73,13 +73,17 @@ def _value(x: Any, y: Any, case: Case, breach: Breach) -> str:
     if type_name(y) == "number" and (case.movement() or case.field.name.stopwatch):
         return f"about {y:.0e}".replace(f"{y:.0e}".lstrip("-")[0], "1", 1) if abs(y) < 1e300 else "huge"
     is_id = case.field.name.id and (str(y) in case.flow.later or str(x) in case.flow.partners)
-    theirs = "*" if is_id else y if case.is_steady(x) or type(y) is not str else _steady(y, case.flow)
+    theirs = (
+        "*" if is_id else y if type(y) is not str or (type(x) is str and case.is_steady(x)) else _steady(y, case.flow)
+    )
     moves = is_id or times.of_value(x) or type(x) not in (int, float, bool)
     return digest(type_name(x) if moves else x, repr(theirs))
 
 
 def _miss(wanted: Any, got: Any) -> str:
-    """How far an answer is from the number or time that the test made up."""
+    """How far an answer is from what the test made up."""
+    if type(wanted) is type(got) is str and got and wanted.startswith(got) and wanted != got:
+        return f"what was sent, cut to {len(got)}"
     if (sent := times.of_value(wanted)) and (returned := times.of_value(got)):
         return f"from what was sent ~{returned[0].instant - sent[0].instant:.0f}s"
     if type(wanted) not in (int, float) or type(got) not in (int, float) or not 0 < abs(wanted) < 1e300 > abs(got):

@@ -41,6 +41,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return None
     if type(x) is int or (x.isdecimal() and y.isdecimal()):
         return _number(spelled(x), spelled(y), case, inside)
+    if " " in x and not inside:  # prose is judged by its parts
+        return None
     origin, use = case.flow.origins.get((x, y)), case.flow.uses.get((x, y))
     if origin and origin.entities:
         return _number(x, y, case, inside)
@@ -93,7 +95,8 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
         return True
     # Items that only their own ids tell apart are lined up by position, so those ids prove nothing.
     is_an_items_own = Step.ID in steps[-1:] or Step.ITEM in steps[-2 if case.field.name.own_id else -1 :]
-    if case.pair.writes and len(case.flow.earlier.get(y, ())) > 2 and _is_secret(case.field.key):
+    is_shared = case.pair.writes and len(case.flow.earlier.get(y, ())) > 2
+    if is_shared and (_is_secret(case.field.key) or look.is_token(x, case, True)):
         return True  # logins that each had their own token now share one
     known = case.flow.partners.get(x, (y,))
     return y not in known and y in case.flow.later and not is_an_items_own and not test.on_another_worker

@@ -100,6 +100,7 @@ class _Matcher:
         self.pairs: dict[int, int] = {}
         everything = [frozenset().union(*side) for side in self.sides]
         self.shared = everything[0] & everything[1]
+        self._in_all = frozenset.intersection(*left, *right) if min(len(left), len(right)) > 2 else frozenset()
         telling = {field for field, _ in self.shared}
         self._top = min((len(field.steps) for field in telling), default=0)  # the depth of an item's own keys
         # A value without a match is ignored if it looks generated, or if no value of its field has a match.
@@ -169,11 +170,11 @@ class _Matcher:
     def _likeness(self, i: int, j: int) -> float:
         """The weight that two items have in common, or 0 if that is too little for them to be one item."""
         x, y = self.sides[0][i], self.sides[1][j]
-        common = 0 if self._are_two(x, y) else sum(map(_weight, x & y))
+        common = 0 if self._are_two(x, y) else sum(map(_weight, (x & y) - self._in_all))
         apart = min(
             sum(_weight(one) for one in own if one in self.shared or one in self.unmatched) for own in (x - y, y - x)
         )
-        named = any(field.name.label and len(field.steps) <= self._top for field, _ in x & y)
+        named = any(field.name.label and len(field.steps) <= self._top for field, _ in (x & y) - self._in_all)
         return common / (common + apart) if common and (common > apart or (named and 2 * common >= apart)) else 0
 
     def _are_two(self, x: Features, y: Features) -> bool:

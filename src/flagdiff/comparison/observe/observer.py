@@ -159,6 +159,8 @@ class Observer:
                 self._returned.add((found.before, found.after))
                 if _may_be_renamed(found, pair):
                     renaming.learn(found.before, found.after)
+                for inner in ids.inner_uuids(found.before, found.after) if found.steps[-1:] != (Step.ITEM,) else ():
+                    renaming.learn(*inner)
         if self._options.rules:
             self._see_rules(pair, a, b)
 

@@ -14,9 +14,7 @@ def renaming(pairs: list[Pair]) -> Renaming:
     """Where sightings disagree, an object's own id outranks a request, and a request any other place."""
     ranked: list[tuple[int, str, str]] = []
     for pair in pairs:
-        for sent in pair.sent:
-            parts = ids.differing_parts(sent.before, sent.after) if len(sent.before) > len(ids.NIL) else ()
-            ranked += [(1, sent.before, sent.after), *((1, x, y) for x, y in parts if ids.are_uuids(x, y))]
+        ranked += [(1, sent.before, sent.after) for sent in pair.sent]
         for one in pair.differences:
             if type(one.before) is type(one.after) in (str, int) and one.before != one.after and one.kind == VALUE:
                 rank = 0 if name_of(last_key(one.steps)).own_id else 3 - pair.writes
@@ -25,6 +23,8 @@ def renaming(pairs: list[Pair]) -> Renaming:
     for _, x, y in sorted(ranked, key=lambda sighting: sighting[0]):
         if len(x) >= 4 and abs(len(x) - len(y)) <= len(x) // 5:
             found.learn(x, y)
+        for inner in ids.inner_uuids(x, y):
+            found.learn(*inner)
     return found
 
 
@@ -50,7 +50,10 @@ def crossed(pairs: list[Pair], shared: set[str]) -> set[Difference]:
         for pair in pairs
         for one in pair.differences
         if type(one.before) is type(one.after) is str
-        and (not own.allows(one.before, one.after) or not shared.isdisjoint((one.before, one.after)))
+        and not (
+            all(own.allows(*both) for both in [(one.before, one.after), *ids.inner_uuids(one.before, one.after)])
+            and shared.isdisjoint((one.before, one.after))
+        )
         and not times.of_value(one.before)
         and (ids.same_generator(one.before, one.after, evidence=True) or ids.blur(one.before) != one.before)
     }
