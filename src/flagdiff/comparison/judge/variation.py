@@ -181,8 +181,8 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     frame = [
         word for word in ours if word in shared and (len(word) > 2 or word in lead or " " in x or len(ours) <= _FEW)
     ]
-    if 3 * len(frame) < len(ours) and " " in x:  # what two sentences share by chance
-        return True
+    if 3 * len(frame) < len(ours) and " " in x:  # what sentences share by chance
+        return x == one or 3 * sum(word in shared for word in first) < len(first)  # else they are of another mould
     rest = iter(theirs)
     kept = all(any(word == later or _is_renamed((word, later), case) for later in rest) for word in frame)
     free = max(len(_WORD.findall(text)) for text in (x, one, other)) - len(frame)
