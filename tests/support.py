@@ -7,6 +7,8 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import forks
+
 import flagdiff
 
 ROOT = Path(__file__).parent.parent
@@ -98,6 +100,8 @@ def noise(report):
 
 
 def run(*args, cwd=None, **options):
-    """The real command, in a process of its own."""
+    """The real command, in a process of its own. With `options` for `subprocess.run`, in a fresh interpreter too."""
+    if not options:
+        return forks.python("-m", "flagdiff", *args, cwd=cwd, text=True)
     command = [sys.executable, "-m", "flagdiff", *map(str, args)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=120, check=False, **options)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import forks
 from fake_github import FORK, REPOSITORY
 from support import ROOT, calls_of, entry
 
@@ -161,6 +162,8 @@ class Job:
     def launch(self, step, variables):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
         environment = {"PATH": path, "PYTHONPATH": str(ROOT / "src"), **places(self.workspace, step), **variables}
+        if "PATH" not in variables:  # or it is for the script's first line to find its Python
+            return forks.python(ROOT / "entrypoint", env=environment, cwd=step)
         return subprocess.run([ROOT / "entrypoint"], env=environment, cwd=step, capture_output=True, timeout=120)
 
 
