@@ -32,6 +32,7 @@ def kill_at(number):
 
 
 if __name__ == "__main__":
+    sys.dont_write_bytecode = True
     folder = sys.argv.pop(1)
     in_a_copy(folder, 0)
     with suppress(SystemExit):  # loads the modules once, for all the forks

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from random import Random
 
+import forks
 import pytest
 from support import ROOT, run, write_har
 
@@ -44,8 +45,9 @@ def made(tmp_path_factory):
 def killed_everywhere(made, tmp_path, command):
     """The folder as it was, as each kill left it, and as the command leaves it."""
     start = shutil.copytree(made, tmp_path / "copy")
-    script = [sys.executable, "-B", ROOT / "tests/kill_points.py", start, *command.split()]
-    last = int(subprocess.run(script, capture_output=True, text=True, check=True, timeout=120).stdout.split()[-1])
+    done = forks.python(ROOT / "tests/kill_points.py", start, *command.split(), text=True)
+    assert done.returncode == 0, done.stderr
+    last = int(done.stdout.split()[-1])
     *killed, whole = (tmp_path / f"copy-{number}" for number in range(1, last + 1))
     assert len(killed) > 2
     return start, killed, whole

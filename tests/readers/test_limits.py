@@ -4,18 +4,18 @@ import gzip
 import io
 import json
 import re
-import resource
 import struct
 import sys
 import zipfile
 import zlib
 
 import brotli
+import forks
 import msgspec
 import pytest
 import zstandard
 from made import har, trace, write, zipped
-from support import ROOT, blocking, call, compare, entry, run, write_har
+from support import ROOT, blocking, call, compare, entry, write_har
 
 import flagdiff
 from flagdiff.model.settings import Limits
@@ -26,7 +26,7 @@ MB = 1 << 20
 
 
 def capped(*args, mb=500):
-    return run("compare", *args, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mb * MB, mb * MB)))
+    return forks.python(ROOT / "tests/readers/capped.py", mb, "compare", *args, text=True)
 
 
 def deflated(mb, start=b"", fill=b" "):
