@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 from page_support import QUIET, Server, eventful
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 from support import EXAMPLE
 
 import flagdiff
@@ -27,24 +28,49 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
+def new_window(browser, **options):
+    page = browser.new_page(**{"viewport": {"width": 1300, "height": 900}, **options})
+    page.set_default_timeout(PATIENCE)
+    return page
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """A window takes longer to open than most tests take to run, so they take turns in one."""
+    return new_window(browser)
+
+
+def empty(page):
+    page.unroute_all()
+    page.mouse.move(0, 0)
+    if page.url != "about:blank":
+        page.evaluate("localStorage.clear()")
+        page.goto("about:blank")
+
+
 @pytest.fixture
-def visit(browser):
-    contexts, problems = [], []
+def visit(browser, window):
+    """A test's second visit, or one with options, gets a window and storage of its own."""
+    problems = []
 
     def visit(url, **options):
-        contexts.append(browser.new_context(**{"viewport": {"width": 1300, "height": 900}, **options}))
-        page = contexts[-1].new_page()
+        is_shared = not options and window.url == "about:blank"
+        page = window if is_shared else new_window(browser, **options)
         own = (url.partition("#")[0], "blob:", "data:")
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: problems.append(error.stack))
-        page.on("console", lambda said: "Failed to load resource" in said.text or problems.append(said.text))
-        page.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))
+        listeners = {
+            "pageerror": lambda error: problems.append(error.stack),
+            "console": lambda said: "Failed to load resource" in said.text or problems.append(said.text),
+            "request": lambda request: request.url.startswith(own) or problems.append(request.url),
+        }
+        for event, listener in listeners.items():
+            page.on(event, listener)
+            afterwards.callback(page.remove_listener, event, listener)
+        afterwards.callback(empty if is_shared else Page.close, page)
         page.goto(url)
         return page
 
-    yield visit
-    for context in contexts:
-        context.close()
+    with ExitStack() as afterwards:
+        yield visit
     assert problems == []
 
 
