@@ -13,8 +13,9 @@ demo: .venv/ready ## Run the example's suite with the flag off, off again and on
 		-- $(RUN)/python $(EXAMPLE)/suites/smoke.py; test $$? -eq 1
 	@echo "The gate failed, as it should: the example has three migration bugs. Open build/demo/report.html."
 
+# Without cached bytecode, each worker and each fresh interpreter would compile all that it imports.
 test: .venv-dev/ready
-	PATH="$(CURDIR)/$(DEV):$$PATH" pytest -q -n auto
+	PATH="$(CURDIR)/$(DEV):$$PATH" PYTHONDONTWRITEBYTECODE= pytest -q -n auto --dist worksteal
 
 test-model: .venv-dev/ready ## The tests that download a real embedding model
 	$(DEV)/pytest -q -m model

@@ -16,6 +16,15 @@ from flagdiff.projects.home import Projects
 
 PATIENCE = int(os.environ.get("PAGE_TIMEOUT_MS", 30_000))  # a busy machine is no failure
 
+# Even without a screen, each window would load the pop-ups of its address bar, and keep a process in reserve.
+UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess"
+# Chromium heeds only its last list of features, so this repeats Playwright's.
+AS_IN_PLAYWRIGHT = (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,ThirdPartyStoragePartitioning"
+)
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -25,7 +34,8 @@ def browser():
         pytest.skip("the page tests need chromium on PATH")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        lean = f"--disable-features={UNUSED},{AS_IN_PLAYWRIGHT}"
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, lean])
 
 
 def new_window(browser, **options):

@@ -12,7 +12,11 @@ from page_support import TABS, example
 import flagdiff
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True}  # a free port, and no call home
+PREFERENCES = {
+    "marionette.port": 0,  # a free one
+    "network.dns.disabled": True,  # no call home
+    "dom.ipc.processPrelaunch.enabled": False,  # no processes in reserve
+}
 CONTROL = "\ue009"
 
 

@@ -15,7 +15,7 @@ import msgspec
 import pytest
 import zstandard
 from made import har, trace, write, zipped
-from support import ROOT, blocking, call, compare, entry, write_har
+from support import ROOT, blocking, call, compare, entry
 
 import flagdiff
 from flagdiff.model.settings import Limits
@@ -173,13 +173,20 @@ def test_a_limit_can_be_moved(tmp_path):
     assert blocking(compare(tmp_path, off, on, config="limits.body_mb = 3")) == ["n value_changed"]
 
 
+def write_large_har(path, text, calls):
+    """One entry at a time, each with the same body."""
+    with path.open("wb") as stream:
+        for at in range(calls):
+            stream.write(b"," if at else b'{"log":{"version":"1.2","entries":[')
+            stream.write(msgspec.json.encode(entry(call(f"GET /v{at}", text), second=at)))
+        stream.write(b"]}}")
+    return path
+
+
 @pytest.mark.parametrize(("calls", "mb_a_body"), [(200, 1), (1, 50)])
 def test_a_200_mb_har_and_a_50_mb_body_still_compare(tmp_path, calls, mb_a_body):
     rows = json.dumps([{"n": n, "note": "a cup of tea " * 80} for n in range(1000 * mb_a_body)])
-    off, on = (
-        write_har(tmp_path / f"{n}.har", [call(f"GET /v{at}", f'{{"n":{n},"rows":{rows}}}') for at in range(calls)])
-        for n in (1, 2)
-    )
+    off, on = (write_large_har(tmp_path / f"{n}.har", f'{{"n":{n},"rows":{rows}}}', calls) for n in (1, 2))
     assert off.stat().st_size > calls * mb_a_body * MB
     done = capped(off, on, "--format", "json", mb=1000)
     off.unlink(), on.unlink()
