@@ -15,6 +15,7 @@ JWT = r"eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*"
 NIL = "00000000-0000-0000-0000-000000000000"
 
 is_uuid = re.compile(UUID).fullmatch
+_UUIDS = re.compile(UUID).findall
 _TWO_UUIDS = re.compile(rf"(?!0{{8}}|f{{8}}){UUID}" * 2).fullmatch
 
 _SORTS = re.compile(
@@ -96,7 +97,7 @@ def looks_generated(text: str) -> bool:
     """One value, judged alone: an id, or a name with a generated part."""
     if len(text) < 8:
         return False
-    if sort_of(text) or any(sort_of(uuid) for uuid in re.findall(UUID, text)):
+    if sort_of(text) or any(sort_of(uuid) for uuid in _UUIDS(text)):
         return True
     if not _OPAQUE.fullmatch(text):
         return False
@@ -141,7 +142,16 @@ def inner_uuids(x: Any, y: Any) -> list[tuple[str, str]]:
     """The UUIDs in which two longer texts differ."""
     if not (type(x) is type(y) is str and len(x) > len(NIL) and x.count("-") >= 4):
         return []
-    return [both for both in differing_parts(x, y) if are_uuids(*both)]
+    left, right = _UUIDS(x), _UUIDS(y)
+    return [both for both in zip(left, right, strict=True) if are_uuids(*both)] if len(left) == len(right) else []
+
+
+def differ_only_in_uuids(x: Any, y: Any) -> list[tuple[str, str]]:
+    """As `inner_uuids`, but none where anything else differs."""
+    found = inner_uuids(x, y) if type(x) is str and len(x) < 500 else []
+    for ours, theirs in found:
+        x = x.replace(ours, theirs, 1)
+    return found if x == y else []
 
 
 def look_drawn(x: str, y: str) -> bool:

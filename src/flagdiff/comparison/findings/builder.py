@@ -1,7 +1,7 @@
 """What every finding of one endpoint is built with: its id, its mask, its calls and its rule."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from flagdiff.comparison.judge.grounds import Breach, Test, Verdict
 from flagdiff.comparison.observe.observation import Answered, Both, Difference, Lone, Pair
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.pairing.routes import Route
+from flagdiff.comparison.pairing.routes import Route, segments_of
 from flagdiff.model import fields, rule_text
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Finding
@@ -25,6 +25,7 @@ from flagdiff.shapes.secrets import Mask, revealed
 MOST_EXAMPLES = 5
 SETTLED_BY_A_CONTROL = "record the flag-off run again, and give that as --control"
 
+_MOST_READS = 500
 _MOST_PINS = 200  # and places; beyond that, one digest stands for all
 
 Judged = tuple[Pair, Difference, Breach, bool]  # and whether it is unsure
@@ -53,7 +54,8 @@ class Quotes:
 
     @cached_property
     def masks(self) -> Masks:
-        return Masks(self.calls, self._names)
+        """They know the credentials of every write, of the first reads of each route, and of the calls on show."""
+        return Masks([list(_early(side)) for side in self.calls], self._names)
 
     def of(self, pair: Pair) -> tuple[Call, Call]:
         return self.calls[0][pair.before.index], self.calls[1][pair.after.index]
@@ -132,6 +134,14 @@ class Builder:
             places=_bounded({identity.digest(place)[:8] for place in places or [("", "")]}),
             **rest,
         )
+
+
+def _early(calls: list[Call]) -> Iterator[Call]:
+    met: Counter[object] = Counter()
+    for call in calls:
+        met[like := (call.operation, call.exchange.status, *segments_of(call, ()))] += 1
+        if not call.reads or met[like] <= _MOST_READS:
+            yield call
 
 
 def _masked(pin: str, mask: Mask) -> str:

@@ -295,9 +295,13 @@ def _explain(x: Any, y: Any, case: Case) -> Grounds:
         return clock.explain(x, y, case, False)
     if type(x) not in (str, int, float):
         return None
-    grounds = _whole(x, y, case, False)
+    has_flowed = (x, y) in case.flow.uses or (x, y) in case.flow.origins
+    uuids = [] if has_flowed else ids.differ_only_in_uuids(x, y)  # most links; they need no closer look
+    grounds = None if uuids else _whole(x, y, case, False)
     if grounds is None and type(x) is str:
-        grounds = text.explain(x, y, case, _whole)
+        grounds = (
+            text.of_all([_whole(*both, case, True) for both in uuids]) if uuids else text.explain(x, y, case, _whole)
+        )
         if type(grounds) is Evidence and grounds.assumed and not case.test.observation.shared.isdisjoint((x, y)):
             return None  # both runs hold this very text elsewhere
     return grounds

@@ -59,8 +59,12 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
         found.append(Evidence("id", "a free port on loopback", assumed=True))
     if x.count("%") == y.count("%") > 0:
         x, y = unquote(x), unquote(y)
-    found += _pieces(*near_differences(x, y, _LONGEST_PIECE), case, whole, 0)
-    if breaches := [one for one in found if isinstance(one, Breach)]:
+    return of_all([*found, *_pieces(*near_differences(x, y, _LONGEST_PIECE), case, whole, 0)])
+
+
+def of_all(found: list[Grounds]) -> Grounds:
+    """For a text, from the grounds for each piece in which it differs."""
+    if breaches := [one or _CHANGED for one in found if not isinstance(one, Evidence)]:
         alike = len({(one.kind, one.notice) for one in breaches}) == 1
         return breaches[0]._replace(holds=all(one.holds for one in breaches)) if alike else _CHANGED
     noise = [one for one in found if isinstance(one, Evidence)]

@@ -144,6 +144,10 @@ class Walker:
             self._found += [Difference(VALUE, field.steps, a, b, at)] * (a != b)
         elif a == b and self._identical(a, b):
             return
+        elif len(a) == len(b) == 1 and type(a[0]) is type(b[0]) is str:  # as the links of a page's row are
+            start = len(self._found)
+            self.walk(a[0], b[0], field.item, (at, 0))
+            self._name_row(start, a[0], b[0], 0)
         elif len(a) != len(b) or field.keyed_by or not self._table(a, b, field, at):
             self._items(a, b, field, at, align(a, b, field, self._renaming))
 
