@@ -2,8 +2,10 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from operator import eq, ne
 from typing import Any
 
@@ -27,6 +29,7 @@ _SORTS = re.compile(
 _HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _MARKERS = {"0000", "ffff"}  # how the nil UUID starts, and fixtures that are numbered like it
 _MARKERS_AS_NUMBERS = {int.from_bytes(marker.encode()) for marker in _MARKERS}
+_AT_ONCE = 4096
 _BY_CHANCE = 1000  # in so many rows, one may start like a marker or like its counterpart
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
@@ -62,13 +65,17 @@ def are_uuids(x: object, y: object) -> bool:
     return type(x) is str and type(y) is str and len(x) == 36 and x[:3] != y[:3] and _TWO_UUIDS(x + y) is not None
 
 
-def are_all_uuids(values: Sequence[Any]) -> bool:
+def are_all_uuids(values: Iterable[Any]) -> bool:
     """Checked in bulk."""
-    try:
-        text = " ".join(values)
-    except TypeError:
-        return False
-    return text.encode(errors="replace").translate(_HEX_AS_ZERO) + b" " == f"{NIL} ".encode() * len(values)
+    rest = iter(values)
+    while some := list(islice(rest, _AT_ONCE)):
+        try:
+            text = " ".join(some)
+        except TypeError:
+            return False
+        if text.encode(errors="replace").translate(_HEX_AS_ZERO) + b" " != f"{NIL} ".encode() * len(some):
+            return False
+    return True
 
 
 def holds_a_uuid(data: bytes) -> bool:
@@ -79,7 +86,7 @@ def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
     """Whether all are UUIDs, none twice, and each far from its counterpart."""
     if not are_all_uuids(both := (*xs, *ys)):
         return False
-    starts = memoryview("".join(both).encode()).cast("I")[:: len(NIL) // 4].tolist()  # four characters as one number
+    starts = array("I", "".join(both).encode())[:: len(NIL) // 4]  # four characters as one number
     if any(map(eq, starts, starts[len(xs) :])) or not _MARKERS_AS_NUMBERS.isdisjoint(starts):
         odd = [(x, y) for x, y in zip(xs, ys, strict=True) if x[:4] == y[:4] or x[:4] in _MARKERS or y[:4] in _MARKERS]
         if len(odd) > len(xs) // _BY_CHANCE or not all(same_generator(x, y, evidence=False) for x, y in odd):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from flagdiff.bodies import decoder
@@ -36,7 +37,7 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 
 _NUMBER = re.compile(rb"\b\d{1,18}\b")
-_RECENT_REQUESTS = 20
+_RECENT_REQUESTS, _MOST_CHUNKS = 20, 2000
 
 
 def observe(test: str, runs: Sequence[Recording], options: Options, controls: Sequence[Recording] = ()) -> Observation:
@@ -148,6 +149,9 @@ class Observer:
         walker = Walker(pair, renaming, self._same, self._equal)
         body = responses.compare(a, b, walker, self._options, self._equal)
         self._walkers.append(walker)
+        if len(self._equal) > _MOST_CHUNKS:  # their texts repeat, and take less room
+            self._same |= quoted(self._equal)
+            self._equal.clear()
         pair.losses = protections.losses(one, two)
         pair.created += entities.created(pair, (a, b), body, self.observation.run_starts[0])
         for (x, y), entity, _ in pair.created:
@@ -190,10 +194,10 @@ class Observer:
         for walker in self._walkers:
             walker.line_up_again(options.root(walker.pair.rules))
         both = self.renaming.forward.keys() & self.renaming.backward.keys()
-        renamed = {*self.renaming.forward, *self.renaming.backward}
-        sought = self._unequal_texts() | renamed
-        same = (sought & self._same) | quoted(sought, self._equal)
-        doubtful = self.renaming.contested | both | (same & renamed)
+        only_uuids = ids.are_all_uuids(chain(self._unequal_texts(), self.renaming.forward, self.renaming.backward))
+        same = self._same | quoted(self._equal, only_uuids=only_uuids)
+        doubtful = self.renaming.contested | both
+        doubtful |= same & self.renaming.forward.keys() | same & self.renaming.backward.keys()
         for walker in self._walkers:
             pair = walker.pair
             for at, (key, field, xs, ys) in walker.id_columns:
@@ -209,7 +213,7 @@ class Observer:
             return
         if any(pair.listings for pair in self.pairs):
             observation.renaming = self.renaming
-        observation.shared = (same and same & self._unequal_texts()) | both
+        observation.shared = (same and same.intersection(self._unequal_texts())) | both
         for pair, difference in list(entities.not_renamed(self.pairs, observation.shared, options.root())):
             pair.differences.append(difference)
         self._see_requests()

@@ -217,15 +217,14 @@ class Walker:
         self._found += [Difference(VALUE, field.steps, x, y, (at, line), f"line {line + 1}") for x, y, line in lines]
 
 
-def quoted(texts: set[str], chunks: Iterable[bytes]) -> set[str]:
-    """Those of the short texts that stand between quotes, as every string of JSON does."""
+def quoted(chunks: Iterable[bytes], *, only_uuids: bool = False) -> set[str]:
+    """The short texts between quotes. That is every string of JSON, and some punctuation, which does no harm."""
     found: set[str] = set()
-    only_uuids = ids.are_all_uuids(list(texts))
-    for chunk in chunks if texts else ():
+    for chunk in chunks:
         for at in range(0, len(chunk), _BLOCK):
             block = chunk[at : at + _BLOCK + _LONGEST_QUOTED + 1]
             if not only_uuids or ids.holds_a_uuid(block):
-                found |= texts.intersection(block.decode(errors="replace").split('"')[1:-1])
+                found.update(block.decode(errors="replace").split('"')[1:-1])
     return {text for text in found if 3 <= len(text) <= _LONGEST_QUOTED}
 
 
