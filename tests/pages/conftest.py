@@ -26,9 +26,9 @@ AS_IN_PLAYWRIGHT = (
 )
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    """Playwright runs an event loop in this thread while it lives, so it must not outlive a module."""
+    """Playwright runs an event loop in this thread while it lives, so it must not outlive the page tests."""
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("the page tests need chromium on PATH")
@@ -44,7 +44,7 @@ def new_window(browser, **options):
     return page
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def window(browser):
     """A window takes longer to open than most tests take to run, so they take turns in one."""
     return new_window(browser)
