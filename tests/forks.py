@@ -1,6 +1,6 @@
 """Runs flagdiff in real processes, without paying for its imports each time.
 
-A server loads flagdiff once, and forks for each run. The child takes its own arguments, variables, folder and pipes,
+A server loads flagdiff once, and forks for each run. The child takes its own arguments, variables, folder and output,
 and runs the program as `__main__`. A test of start-up, of what is imported, or of a variable that Python reads as it
 starts needs `subprocess` instead.
 """
@@ -15,16 +15,15 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 
 TIMEOUT = 120
 _CAN_FORK = sys.platform == "linux"  # the system libraries of macOS do not survive a fork
-_VARIABLES = dict(os.environ)  # before any test changes them
+_VARIABLES = {**os.environ, "PYTHONUNBUFFERED": ""}  # taken before any test changes them
 
 
 def python(*arguments, cwd=None, env=None, text=False):
@@ -32,32 +31,25 @@ def python(*arguments, cwd=None, env=None, text=False):
     command = [sys.executable, *map(str, arguments)]
     if not _CAN_FORK:
         return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=text, timeout=TIMEOUT)
-    server = _server()
     request = [command[1:], str(Path(cwd or ".").absolute()), dict(os.environ if env is None else env)]
-    readers, writers = zip(os.pipe(), os.pipe(), strict=True)
-    socket.send_fds(server, [json.dumps(request).encode()], writers)
-    for writer in writers:
-        os.close(writer)
-    with ThreadPoolExecutor() as threads:
-        outputs = threads.map(_read, readers, ["r" if text else "rb"] * 2)
-        code = int(server.recv(16))
-    if code == -signal.SIGALRM:
-        raise subprocess.TimeoutExpired(command, TIMEOUT)
-    return subprocess.CompletedProcess(command, code, *outputs)
-
-
-def _read(descriptor, mode):
-    with os.fdopen(descriptor, mode) as pipe:
-        return pipe.read()
+    mode = "w+" if text else "w+b"
+    with TemporaryFile(mode) as out, TemporaryFile(mode) as err:
+        socket.send_fds(_server(), [json.dumps(request).encode()], [out.fileno(), err.fileno()])
+        code = int(_server().recv(16))
+        if code == -signal.SIGALRM:
+            raise subprocess.TimeoutExpired(command, TIMEOUT)
+        out.seek(0)
+        err.seek(0)
+        return subprocess.CompletedProcess(command, code, out.read(), err.read())
 
 
 @cache
 def _server():
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
-        process = subprocess.Popen([sys.executable, __file__], env=_VARIABLES, stdin=theirs, stdout=subprocess.PIPE)
-    atexit.register(process.communicate)
-    atexit.register(ours.close)
+        process = subprocess.Popen([sys.executable, __file__], env=_VARIABLES, stdin=theirs, stdout=subprocess.DEVNULL)
+    atexit.register(process.wait)
+    atexit.register(ours.close)  # comes first, and ends the server
     return ours
 
 
@@ -65,10 +57,10 @@ def _warm_up():
     """One comparison loads what most commands need, and compiles the templates."""
     from flagdiff.cli.app import app
 
-    for module in ("action.main", "projects.home", "recording.suite", "recording.replay"):
+    for module in ("action.main", "projects.home", "projects.capturing", "recording.suite", "recording.replay"):
         import_module(f"flagdiff.{module}")
     example = Path(__file__).parent.parent / "examples/bikeshare/recordings"
-    with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+    with TemporaryDirectory() as out, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         app(["compare", f"{example}/off", f"{example}/on", "--jobs", "1", "--out", out], standalone_mode=False)
     gc.freeze()  # or each child's collector would touch, and so copy, all of the server's memory
 
@@ -77,19 +69,19 @@ def _serve():
     """Returns only in a child, with its request. Exits once the tests hang up."""
     with socket.socket(fileno=os.dup(0)) as line:
         while True:
-            request, pipes, _, _ = socket.recv_fds(line, 1 << 20, 2)
+            request, outputs, _, _ = socket.recv_fds(line, 1 << 20, 2)
             if not request:
                 sys.exit()
             if not (child := os.fork()):
-                return pipes, *json.loads(request)
-            for pipe in pipes:
-                os.close(pipe)
+                return outputs, *json.loads(request)
+            for output in outputs:
+                os.close(output)
             line.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
-def _run(pipes, arguments, cwd, env):
+def _run(outputs, arguments, cwd, env):
     signal.alarm(TIMEOUT)
-    for standard, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), *pipes]):
+    for standard, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), *outputs]):
         os.dup2(descriptor, standard)
         os.close(descriptor)
     os.chdir(cwd)
