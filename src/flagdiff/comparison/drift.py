@@ -1,7 +1,7 @@
 """Lists all that differs within pairs of calls, in requests and responses, without judging it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -18,9 +18,11 @@ from flagdiff.model.fields import Step, Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import ABSENT, Place
 from flagdiff.shapes import ids
+from flagdiff.shapes.secret_looks import is_token
 from flagdiff.shapes.secrets import MASKED, Mask
 
 _MOST_SAMPLES, _MOST_EXAMPLES = 5, 3
+_NUMBERED = re.compile(r"(?!v\d+$)\D*\d").match  # a version is another route
 _LEAST = {"permissive": (1, 2), "normal": (2, 2), "strict": (2, 3)}  # pairs, and distinct values
 
 
@@ -36,7 +38,7 @@ class Moved(NamedTuple):
     kind: str
     before: Any
     after: Any
-    place: Place = ()
+    place: Place | None = ()  # None where a key of it is secret
 
 
 @dataclass
@@ -47,7 +49,7 @@ class _Seen:
     samples: dict[str, Any] = field(default_factory=dict)
     examples: list[ExamplePair] = field(default_factory=list)
     kinds: set[str] = field(default_factory=set)
-    first: Place = ()  # in a request's body, with its list positions
+    first: Place | None = ()  # in a request's body, with its list positions
 
 
 class DriftTally:
@@ -60,7 +62,7 @@ class DriftTally:
         masks, observation = Masks(observer.calls, names), observer.observation
         self.unpaired += sum(not lone.skipped for lone in observation.lone)
         for pair, calls in observer.pairs.items():
-            if any(not ids.look_drawn(*both) and not any(map(str.isdigit, both[0])) for both in pair.doubts):
+            if not all(ids.look_drawn(*both) or all(map(_NUMBERED, both)) for both in pair.doubts):
                 self.unpaired += 2  # other words in the path, which only a judge could tie together
                 continue
             self.pairs += 1
@@ -80,7 +82,8 @@ class DriftTally:
         mask, direction = cache(partial(masks.showing, calls)), pair.route.direction  # few pairs give a sample
         sources = f"{labels[0]}:{calls[0].exchange.source}", f"{labels[1]}:{calls[1].exchange.source}"
         counted = set()
-        for moved in (*_of_request(*calls), *_of_response(pair)):
+        for found in (*_of_request(*calls), *_of_response(pair)):
+            moved = _without_secret_keys(found, mask)
             location = Location(direction, moved.part, shown.path(fields.write(moved.steps), ()))
             seen = self._seen.setdefault(location, _Seen(first=moved.place))
             digests = [identity.digest(repr(value)) for value in (moved.before, moved.after)]
@@ -123,7 +126,7 @@ class DriftTally:
                 samples=[Sample(value) for value in list(seen.samples.values())[:_MOST_SAMPLES]],
                 examples=seen.examples,
                 rule=_rule(location, seen),
-                transform=_transform(location, seen.first),
+                transform=None if seen.first is None else _transform(location, seen.first),
             )
             for location, seen in self._seen.items()
             if seen.pairs >= pairs and len(seen.values) >= values
@@ -153,9 +156,22 @@ def _of_response(pair: Pair) -> Iterator[Moved]:
         yield Moved("response", one.steps, one.kind if one.kind != VALUE or same_type else "type", x, y)
 
 
+def _without_secret_keys(moved: Moved, mask: Callable[[], Mask]) -> Moved:
+    """A map may be keyed by tokens. Such a key becomes any key."""
+    keys = {step for step in moved.steps if isinstance(step, str) and is_token(step)}
+    if keys:
+        hiding = mask() if moved.part == "response" else mask().of_request(body=moved.part == "body")
+        keys = {key for key in keys if hiding.text(key) != key}
+    if not keys:
+        return moved
+    return moved._replace(steps=tuple(Step.ID if step in keys else step for step in moved.steps), place=None)
+
+
 def _shown(moved: Moved, mask: Mask) -> tuple[Any, Any]:
     if moved.part == "query" and mask.is_secret_in_url(str(moved.steps[0])):
         return MASKED, MASKED
+    if moved.part == "header" and mask.is_secret_header(str(moved.steps[0])):
+        return None if moved.before is ABSENT else MASKED, None if moved.after is ABSENT else MASKED
     return shown.values(moved.before, moved.after, moved.steps, mask)
 
 

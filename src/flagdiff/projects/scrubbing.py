@@ -14,11 +14,12 @@ from msgspec.structs import replace
 
 from flagdiff.bodies.compression import decompress
 from flagdiff.comparison.options import Options
+from flagdiff.comparison.pairing.call import Call
 from flagdiff.model.exchange import Exchange
 from flagdiff.model.values import Binary, leaves
 from flagdiff.projects.stand_ins import StandIns
 from flagdiff.shapes import ids, spellings, times
-from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect
+from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect, issued
 from flagdiff.shapes.randomness import odds
 from flagdiff.shapes.secret_looks import is_card, is_token
 from flagdiff.shapes.secret_names import ROOT, SENT
@@ -61,8 +62,8 @@ class Scrubber:
         self._most = options.settings.limits.body_mb << 20
         self._everywhere = spellings.Index()
         self._codes = spellings.Index()  # of the test at hand
-        self._suspects: set[str] = set()
-        self._vouched: set[str] = set()
+        self._suspects: set[Suspect] = set()
+        self._vouched: set[Suspect] = set()
 
     def learn(self, exchanges: Iterable[Exchange]) -> None:
         """The calls of one test."""
@@ -71,24 +72,26 @@ class Scrubber:
         for exchange in map(self._inflated, exchanges):
             response = self._columns(exchange, response=True)
             vouched.learn(exchange, response)
-            issued = [one for header in exchange.headers.items() for one in self._finder.in_header(*header)]
-            issued += self._finder.in_columns(response)
+            returned = [one for header in exchange.headers.items() for one in self._finder.in_header(*header)]
+            returned += self._finder.in_columns(response)
             for one in filter(_is_distinctive, self._sent(exchange)):
                 self._everywhere.add(one.value)
-            for one in issued:
+            for one in returned:
                 if _is_unmistakable(one) and not _is_read_into(one):
                     self._everywhere.add(one.value)
             sent = self._columns(exchange, response=False)
             suspects.update(self._finder.suspects(exchange.url, exchange.request_headers, sent))
+            suspects.update(() if Call(exchange, 0, self._decoder).reads else issued(exchange, response))
         for suspect in suspects:
             is_plain = vouched.holds(suspect.value, in_body=suspect.in_body)
-            (self._vouched if is_plain else self._suspects).add(suspect.value)
+            (self._vouched if is_plain else self._suspects).add(suspect)
 
     def scrub(self, exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
         """The calls of one test."""
         while self._suspects:  # only now is it known what any test vouches for
-            if (suspect := self._suspects.pop()) not in self._vouched:
-                self._everywhere.add(suspect)
+            suspect = self._suspects.pop()
+            if self._vouched.isdisjoint((suspect, Suspect(suspect.value))):
+                self._everywhere.add(suspect.value)
         inflated = list(map(self._inflated, exchanges))
         requests = list(map(self._sent, inflated))
         in_test = {one.value for sent in requests for one in sent if not one.doubtful}

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from flagdiff.bodies import json_text
+from flagdiff.bodies.headers import of as applications_headers
+from flagdiff.model.exchange import Exchange
 from flagdiff.model.values import ABSENT, Text, Unreadable, columns_of
 from flagdiff.shapes import ids, secret_text, spellings, times
 from flagdiff.shapes import secret_looks as looks
@@ -37,7 +39,7 @@ _ESCAPED = re.compile(r"%3[ADad]|&quot;|&#34;")
 _CHUNK = re.compile(r"""[^\s"'<>]{12,}""")
 _UUID = re.compile(ids.UUID, re.IGNORECASE)
 _LONG_WORD = re.compile(r"[\w+/~-]{16}", re.ASCII)
-_LEAST_CARD, _BATCH, _MOST_LOCATED = 10**13, 200, 50
+_LEAST_CARD, _BATCH, _MOST_LOCATED, _LONGEST_TOKEN = 10**13, 200, 50, 2000
 
 _STACK_TRACE = re.compile(
     r"Traceback \(most recent call last\)|\bat [\w$.<> ]{1,200} ?\([^()\n]{1,200}:\d+(?::\d+)?\)"
@@ -55,7 +57,7 @@ class Credential(NamedTuple):
 
 
 class Suspect(NamedTuple):
-    """A token that a request holds under no secret's name. It is a credential unless the responses vouch for it."""
+    """A token that is sent or issued under no secret's name. It is a credential unless the responses vouch for it."""
 
     value: str
     in_body: bool = False
@@ -219,6 +221,22 @@ class Finder:
             for value in () if name_of(standing.key).id else values:
                 if type(value) is str and _LONG_WORD.search(value) and not ids.is_uuid(value):
                     yield from (Suspect(word, in_body=True) for word in _tokens(value) if not _UUID.search(word))
+
+
+def issued(write: Exchange, response: Columns) -> Iterator[Suspect]:
+    """The tokens that a write answers with, and was not sent. As in a request, a UUID is taken for an id."""
+    told = [(Standing(name), [value]) for name, value in applications_headers(write).items()]
+    for standing, values in (*response, *told) if write.status < 400 else ():
+        name = name_of(standing.key)
+        for value in () if name.id or name.passing else values:
+            if type(value) is str and 16 <= len(value) <= _LONGEST_TOKEN and _is_opaque(value):
+                yield from [Suspect(value)] * (value.encode() not in write.request_body)
+
+
+def _is_opaque(text: str) -> bool:
+    if _UUID.search(text) or looks.is_address(text) or not looks.is_token(text):
+        return False
+    return not (plain := ids.from_base64(text)) or any(_tokens(plain))
 
 
 def leaks(body: Any) -> set[str]:

@@ -23,7 +23,7 @@ _SECRET = re.compile(
 _SECRET_UNLESS_AN_OBJECT = {"auth", "session", "tokens", "x auth", "x session id"}
 _HOLDS_PLAIN_DATA_TOO = re.compile(r"(token|jwt|authorization|auth|session|signature|pass|pin)$")
 _DOUBTFUL = re.compile(
-    r"(?<!public )(?<!idempotency )(?<!partition )(?<!cache )\bkeys?$|^code$"
+    r"(?<!public )(?<!idempotency )(?<!partition )(?<!cache )\bkeys?$|^(code|access|refresh)$"
     r"|\b(ticket|assertion|hmac|auth|tokens|session|session id|dsn|(web)?hook( ur[il])?)$"
 )
 _ERRORS = re.compile(r"\b(errors?|violations?|validations?|messages?|problems?|warnings?|failures?|invalid)$")

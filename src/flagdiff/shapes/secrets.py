@@ -72,6 +72,9 @@ class Mask:
     def is_secret_in_url(self, name: str) -> bool:
         return name in SECRET_IN_URLS or self.is_secret(name)
 
+    def is_secret_header(self, name: str) -> bool:
+        return self._finder.names.is_secret_header(name)
+
     def hides(self, steps: Iterable[object]) -> bool:
         """Whether the keys alone make a value at this field secret."""
         standing = self._finder.names.at(steps)
@@ -92,12 +95,8 @@ class Mask:
 
     def header(self, name: str, value: str) -> str:
         """Of a request's headers, only those that are known to be harmless are shown."""
-        if self._finder.names.is_secret_header(name) or (self._of_request and not is_harmless_header(name)):
-            if (
-                name.endswith("-id")
-                and not self._finder.names.is_secret_header(name)
-                and self._test.vouched.holds(value)
-            ):
+        if (is_secret := self.is_secret_header(name)) or (self._of_request and not is_harmless_header(name)):
+            if name.endswith("-id") and not is_secret and self._test.vouched.holds(value):
                 return self.text(value)
             kept = scheme[0] if (scheme := SCHEME.match(value)) else ""
             return value and kept + self._cover(name, value[len(kept) :])

@@ -6,7 +6,7 @@ from itertools import chain, filterfalse
 
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.shapes import ids
-from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect
+from flagdiff.shapes.credentials import Columns, Credential, Finder, Suspect, issued
 from flagdiff.shapes.secret_looks import is_token
 from flagdiff.shapes.secret_names import SENT, Standing
 from flagdiff.shapes.secrets import Known, Mask
@@ -31,13 +31,14 @@ class Masks:
                 self._read.add(call)
                 sent = self._unseen(self._finder.body(call.sent, call.exchange.request_body, SENT))
                 self._add(self._finder.in_columns(sent))
-                self._learn(call)
+                response = self._learn(call)
+                suspects.update(() if call.reads else issued(call.exchange, response))
                 suspects.update(self._finder.suspects(call.exchange.url, call.exchange.request_headers, sent))
         vouched = self._known.vouched
         self._add(Credential("", one.value) for one in suspects if not vouched.holds(one.value, in_body=one.in_body))
         return Mask(self._names, more, self._known)
 
-    def _learn(self, call: Call) -> None:
+    def _learn(self, call: Call) -> Columns:
         exchange, finder = call.exchange, self._finder
         self._add(finder.in_url(exchange.url))
         for find, headers in (
@@ -50,6 +51,7 @@ class Masks:
         response = finder.body(call.response(), exchange.body) if self._is_new(exchange.body) else []
         self._add(finder.in_columns(self._unseen(response)))
         self._known.vouched.learn(exchange, response)
+        return response
 
     def _unseen(self, columns: Columns) -> Columns:
         unseen = []
