@@ -77,8 +77,11 @@ def test_written_rules_keep_the_file_and_silence_the_drift(runs, tmp_path):
     assert {chain["extractor"]["type"] for chain in chains} == {"req_body", "http_req_header", "http_queryparam"}
 
 
-def test_nothing_to_pair_is_an_error(tmp_path):
-    runs = [write_har(tmp_path / f"{name}.har", [call(f"{name} /a")]) for name in ("GET", "PUT")]
+@pytest.mark.parametrize(
+    "requests", [("GET /a", "PUT /a"), ("GET /a", "GET /b"), ("GET /api/v1", "GET /api/v2"), ("GET /s3", "GET /disk")]
+)
+def test_nothing_to_pair_is_an_error(tmp_path, requests):
+    runs = [write_har(tmp_path / f"{at}.har", [call(request)]) for at, request in enumerate(requests)]
     assert run("drift", "--source", runs[0], "--source", runs[1]).returncode == 2
 
 
