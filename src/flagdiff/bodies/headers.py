@@ -1,5 +1,6 @@
 """The response headers that a caller can see, parsed so that another spelling is the same value."""
 
+import codecs
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -11,6 +12,7 @@ from flagdiff.bodies.keys import steady
 from flagdiff.model.exchange import Exchange
 
 VALIDATORS = ("etag", "last-modified")  # they follow the body, which is compared itself, and the deployment
+NOT_SENT = "x-flagdiff-not-sent"  # why a replay did not send a call; it stands in place of the response
 
 _NOT_THE_APPLICATIONS = re.compile(
     r"""
@@ -33,6 +35,8 @@ _PARAMETER = re.compile(r'([^\s=;,"]+)(?:\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;,]
 _LINK = re.compile(r'<([^<>]*)>((?:[^<"]|"[^"]*")*+)')
 _HINTS = {"preload", "modulepreload", "preconnect", "prefetch", "dns-prefetch"}
 _ONE_USE = re.compile(r"'(nonce|sha\d+)-[^']*'")
+_READ_BY_ITS_CHARSET = re.compile(r"text/(?!json|event-stream)|.*[/+](xml|javascript|csv)$").match
+_STARTS_AS_JSON = re.compile(rb'\s*(\[\s*"|(\[\s*)?\{\s*")').match
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 
 
@@ -53,9 +57,30 @@ def of(exchange: Exchange, also: Collection[str] = ()) -> dict[str, Any]:
 def of_pair(before: Exchange, after: Exchange, also: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Any]]:
     """A 304 leaves out the headers that have not changed, so beside a full answer it lacks none."""
     a, b = of(before, also), of(after, also)
+    if _is_relabelled(before, after):
+        for side, exchange in ((a, before), (b, after)):
+            side["content-type"] += (charset := _charset(exchange)) and f"; charset={charset}"
     if (before.status == 304) != (after.status == 304):
         return (b | a, b) if before.status == 304 else (a, a | b)
     return a, b
+
+
+def _is_relabelled(before: Exchange, after: Exchange) -> bool:
+    """Whether one type of text has another charset, and holds characters that a client reads by it."""
+    if before.headers.get("content-type") == after.headers.get("content-type") or before.media_type != after.media_type:
+        return False
+    is_ascii = before.body.isascii() and after.body.isascii()
+    if is_ascii or not _READ_BY_ITS_CHARSET(after.media_type) or _STARTS_AS_JSON(after.body):
+        return False
+    unlabelled = "" if after.media_type.startswith("text/") else "utf-8"
+    return (_charset(before) or unlabelled) != (_charset(after) or unlabelled)
+
+
+def _charset(exchange: Exchange) -> str:
+    name = str(_directives(exchange.headers["content-type"]).get("charset", "")).lower()
+    with suppress(LookupError, ValueError):
+        return codecs.lookup(name).name.replace("iso8859", "iso-8859")
+    return name
 
 
 @lru_cache(maxsize=1024)
