@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import unquote
 
 from flagdiff.comparison.options import Options
 from flagdiff.model.exchange import Exchange
+from flagdiff.model.values import last_key
 from flagdiff.recording import handed, rewriting
 from flagdiff.recording.handed import ANYWHERE, Value
 from flagdiff.recording.har_log import Headers
@@ -25,6 +26,7 @@ class Gap:
     test: str
     origin: Exchange
     status: int
+    key: str = ""  # under which the recorded answer had it
     unsent: int = 0  # calls that needed it, or needed one of those
 
 
@@ -58,9 +60,12 @@ class Flow:
     def learn(self, test: str, old: Exchange, new: Exchange | None, gap: Gap) -> None:
         """`new` is None for a call that was not sent. A read never overrules a write: the read may be the bug."""
         alike = new is not None and new.status // 100 == old.status // 100
-        found: dict[Value, str | Gap] = dict.fromkeys(handed.minted(old, self._options), gap)
+        found: dict[Value, str | Gap] = {
+            value: replace(gap, key=last_key(place)) if alike else gap
+            for value, place in handed.minted(old, self._options)
+        }
         if new:
-            same = set(handed.minted(new, self._options))
+            same = {value for value, _ in handed.minted(new, self._options)}
             found.update((value, value.text) for value in found.keys() & same)
             found.update(reversed([*handed.counterparts(old, new, self._options)]) if alike else ())
         for value in _asked(old):  # an answer that repeats it otherwise is wrong, and renames nothing

@@ -45,18 +45,19 @@ def resource_of(url: str) -> str:
     )
 
 
-def minted(exchange: Exchange, options: Options) -> Iterator[Value]:
-    """By look alone, for an answer that has no counterpart to tell."""
+def minted(exchange: Exchange, options: Options) -> Iterator[tuple[Value, Place]]:
+    """By look alone, for an answer that has no counterpart to tell. A header's place is its name."""
     resource = resource_of(exchange.url)
     told = [((name,), value) for name, value in exchange.headers.items() if _TOLD_BY_HEADERS(name)]
     body = options.decoder.response(exchange)
     for place, value in (*leaves(body), *told):
         name = name_of(last_key(place))
         if writes(exchange) and name.own_id and type(value) in (str, int) and _is_outermost(body, place):
-            yield _value(spelled(value), under("id", resource))
+            yield _value(spelled(value), under("id", resource)), place
         for text in value.lines if type(value) is Text else [value] if type(value) is str else ():
             words = {text, *_WORD.findall(text), *re.split(r"[/?&=]", text)} if len(text) < 5000 else ()
-            yield from (Value(ANYWHERE, word) for word in words if ids.looks_generated(word) and "/" not in word)
+            generated = (word for word in words if ids.looks_generated(word) and "/" not in word)
+            yield from ((Value(ANYWHERE, word), place) for word in generated)
 
 
 def counterparts(old: Exchange, new: Exchange, options: Options) -> Iterator[tuple[Value, str]]:

@@ -42,7 +42,9 @@ def warnings(outcome: Outcome, settings: Settings) -> Iterator[str]:
             for part in urlsplit(gap.origin.url).path.split("/")
         )
         how = "got no answer" if not gap.status else f"answered {gap.status}, not {gap.origin.status}"
-        cause = f"{gap.origin.method} {path} {'answered without a value' if gap.status == gap.origin.status else how}"
+        if gap.key or gap.status == gap.origin.status:
+            how = f'answered without a value for "{gap.key[:80]}"' if gap.key else "answered without a value"
+        cause = f"{gap.origin.method} {path} {how}"
         unsent[cause] += gap.unsent
         tests.setdefault(cause, gap.test)
     for cause, calls in unsent.items():

@@ -11,6 +11,7 @@ from pathlib import Path
 import aiohttp
 from msgspec.structs import replace
 
+from flagdiff.bodies.headers import NOT_SENT
 from flagdiff.comparison.options import Options
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.exchange import Exchange
@@ -135,10 +136,11 @@ class _Sender:
         return NO_BODY if not old.request_body and old.request_headers.get("content-length", "0") != "0" else ""
 
     def _keep_unsent(self, origin: Origin, why: str) -> None:
-        """As a call that the client cancelled, whose lack of an answer is counted and is no finding."""
+        """With the host that it would have gone to, so that it pairs with its origin, and counts as not compared."""
         old = origin.exchange
-        call = Call(old.method, old.url, [*old.request_headers.items()], bytearray(old.request_body))
-        call.failure, call.marks = f"cancelled by flagdiff replay: {why}", _marks(origin)
+        url = self._moved(_ADDRESS.findall(old.url)[0][1]) if host_of(old.url) in self.outcome.hosts else old.url
+        call = Call(old.method, url, [*old.request_headers.items()], bytearray(old.request_body))
+        call.headers, call.marks = [(NOT_SENT, why)], _marks(origin)
         self._keep(origin, call)
 
     def _keep(self, origin: Origin, call: Call) -> None:
@@ -159,7 +161,10 @@ class _Sender:
             for name, value in headers
             if _HEADER_NAME.fullmatch(name)
         ]
-        return Call(old.method, f"{own}/{path.removeprefix('/')}", headers, bytearray(body), marks=_marks(origin))
+        return Call(old.method, self._moved(path), headers, bytearray(body), marks=_marks(origin))
+
+    def _moved(self, path: str) -> str:
+        return f"{self._target.origin}/{path.removeprefix('/')}"
 
     async def _send(self, call: Call, origin: Origin) -> None:
         target = self._target

@@ -8,7 +8,7 @@ from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
 from flagdiff.comparison.observe.walker import Walker
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.model.exchange import Exchange
+from flagdiff.model.exchange import NO_RESPONSE, Exchange
 from flagdiff.model.fields import Step
 from flagdiff.model.values import EMPTY, Binary, Text, Unreadable
 
@@ -19,6 +19,9 @@ _TRUNCATION_FROM = 1 << 16
 def compare(a: Call, b: Call, walker: Walker, options: Options, equal: set[bytes]) -> Any:
     """Fills in the walker's pair, and returns the earlier body if it was walked."""
     pair, one, two = walker.pair, a.exchange, b.exchange
+    if why := not_sent(one) or not_sent(two):
+        pair.uncompared = f"the replay did not send it: {why}"
+        return None
     root = options.root(pair.rules)
     pair.status_only = (
         one.unkept
@@ -46,6 +49,11 @@ def compare(a: Call, b: Call, walker: Walker, options: Options, equal: set[bytes
     if pair.walked and x is not y and not (pair.before.status != pair.after.status and _is_blank(x) and _is_blank(y)):
         walker.walk(x, y, root)
     return x
+
+
+def not_sent(exchange: Exchange) -> str:
+    """Why a replay did not send this call, if so."""
+    return exchange.headers.get(headers.NOT_SENT, "")[:100] if exchange.status == NO_RESPONSE else ""
 
 
 def bodies(a: Call, b: Call, options: Options) -> tuple[Any, Any]:
