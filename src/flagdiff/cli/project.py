@@ -80,7 +80,8 @@ def compare(
         Argument(metavar="LABEL", help="Default: all but the controls, in the order of their first capture."),
     ] = None,
     control: Annotated[
-        list[str] | None, Option(metavar="LABEL", help="A second recording with the flag off. Repeatable.")
+        list[str] | None,
+        Option(metavar="LABEL", help="A second recording with the flag off. Repeatable, and remembered."),
     ] = None,
     format: options.Format = "pretty",
     out: options.Out = None,
@@ -150,23 +151,20 @@ def history(
     home: Home = None,
 ) -> None:
     """List a project's last 20 comparisons, or print one."""
+    from flagdiff.projects.history import outline
+
     project = projects_in(home).open(name)
     if number is not None:
         console.publish(project.report(number), format, out, project.baseline_path, project.report_path(number))
         return
     if out or format != "pretty":
         raise FlagdiffError("--format and --out go with the NUMBER of a comparison")
-    rows = [
-        (
-            str(entry.number),
-            _moment(entry.compared),
-            entry.verdict,
-            f"{entry.new:,}",
-            f"{entry.known:,}",
-            ", ".join(entry.runs) + "".join(f"; control {label}" for label in entry.controls),
-        )
-        for entry in project.history()
-    ]
+    rows = []
+    for entry in project.history():
+        changes = outline(project.report_path(entry.number)).changes
+        counts = f"{changes['new']:,}", f"{changes['known'] + changes['bugs']:,}"
+        runs = ", ".join(entry.runs) + "".join(f"; control {label}" for label in entry.controls)
+        rows.append((str(entry.number), _moment(entry.compared), entry.verdict, *counts, runs))
     none = f"{name} has no comparisons; make one with: flagdiff project compare {name}"
     _table(("NUMBER", "COMPARED (UTC)", "VERDICT", "NEW", "KNOWN", "RUNS"), rows, none)
 

@@ -1,6 +1,7 @@
 """`run`."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -97,7 +98,7 @@ def run(
 
     compared = [(one.label, one.folder) for one in runs if not one.is_control]
     controls = [(one.label, one.folder) for one in runs if one.is_control]
-    stored = None
+    stored, amend = None, partial(_with_failures, runs=runs, allowed=allow_failures or fail_on == "never")
     with console.Progress() as progress:
         if store:
             for source in (*compared, *controls):
@@ -110,6 +111,7 @@ def run(
                 semantic=semantic,
                 jobs=jobs or workers.all_cores(),
                 progress=progress,
+                amend=amend,
             )
             stored = store.report_path(entry.number)
         else:
@@ -124,7 +126,7 @@ def run(
                 jobs=jobs or workers.all_cores(),
                 progress=progress,
             )
-    report = _with_failures(report, runs, allow_failures or fail_on == "never")
+            report = amend(report)
     console.publish(report, format, out, baseline, stored)
     raise Exit(report.exit_code)
 

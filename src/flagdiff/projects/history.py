@@ -1,12 +1,14 @@
 """A project's past comparisons: a numbered folder for each, with its report and a few lines about it."""
 
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from flagdiff.errors import FlagdiffError
-from flagdiff.model.report import Report, Verdict
+from flagdiff.model.report import Cause, Gate, Report, Verdict
 from flagdiff.projects import layout
 from flagdiff.storage import files, reports
 
@@ -27,6 +29,35 @@ class Entry(Struct, frozen=True, kw_only=True):
     new: int
     known: int
     mask: tuple[str, ...] = ()  # the user's own secret names that its report hides
+
+
+class _Changes(Struct):
+    causes: list[Cause] = []
+
+
+class Outline(Struct):
+    """The little of a report that a list needs; the rest is not decoded."""
+
+    gate: Gate = Gate()
+    comparisons: list[_Changes] = []
+
+    @property
+    def changes(self) -> Counter[str]:
+        """The blocking ones, each once: "new", "bugs", and "known" for those that are intended."""
+        rows = {
+            (row.id or row.findings[0], "bugs" if row.bug else row.state)
+            for comparison in self.comparisons
+            for row in comparison.causes
+            if row.blocking and row.findings
+        }
+        return Counter(state for _, state in rows)
+
+
+def outline(report: Path) -> Outline:
+    try:
+        return msgspec.json.decode(files.read_bytes(report), type=Outline)
+    except (FlagdiffError, msgspec.DecodeError):  # opening the comparison says what is wrong
+        return Outline()
 
 
 def numbers(folder: Path) -> list[int]:

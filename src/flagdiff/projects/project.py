@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +66,11 @@ class Project:
         """In the order in which the labels were first captured."""
         return sorted(map(self.run, self.labels()), key=lambda run: run.head.position)
 
+    def controls(self) -> list[str]:
+        """Those of the last comparison that had any, as far as they are still stored."""
+        last = next((entry.controls for entry in self.history() if entry.controls), [])
+        return [label for label in last if label in self.labels()]
+
     def run(self, label: str) -> StoredRun:
         if label not in (labels := self.labels()):
             known = f"its runs are {', '.join(labels)}" if labels else "nothing is captured yet"
@@ -113,8 +118,10 @@ class Project:
         semantic: bool = False,
         jobs: int | None = None,
         progress: Progress | None = None,
+        amend: Callable[[Report], Report] = lambda report: report,
     ) -> tuple[Entry, Report]:
-        """Compares these runs, or all but the controls, and keeps the report in the history."""
+        """Compares these runs, or all but the controls, and keeps the report in the history as `amend` leaves it."""
+        control = control or ([] if labels else self.controls())
         chosen, controls = self._chosen(labels, control), list(map(self.run, control))
         settings = self.settings()
         report = api.compare(
@@ -129,7 +136,7 @@ class Project:
             jobs=jobs,
             progress=progress,
         )
-        report = replace(report, warnings=[*_warnings([*chosen, *controls]), *report.warnings])
+        report = amend(replace(report, warnings=[*_warnings([*chosen, *controls]), *report.warnings]))
         return history.add(self.folder / layout.HISTORY, report, settings.mask), report
 
     def drift(

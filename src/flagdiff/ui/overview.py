@@ -1,32 +1,16 @@
 """What the page shows of the projects before anything is compared."""
 
 import shlex
-from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from msgspec import Struct
 from msgspec.structs import asdict
 
 from flagdiff.errors import FlagdiffError
-from flagdiff.model.report import Cause, Gate
+from flagdiff.projects import history
 from flagdiff.projects.history import Entry
 from flagdiff.projects.home import Projects
 from flagdiff.projects.project import Project
-from flagdiff.storage import files
-
-
-class _Changes(Struct):
-    causes: list[Cause] = []
-
-
-class _Outline(Struct):
-    """The little of a report that a list needs; the rest is not decoded."""
-
-    gate: Gate = Gate()
-    comparisons: list[_Changes] = []
 
 
 def of_all(projects: Projects) -> dict[str, Any]:
@@ -62,16 +46,8 @@ def of_one(project: Project) -> dict[str, Any]:
 
 def _past(project: Project, entry: Entry) -> dict[str, Any]:
     """With the terms of its verdict, and its blocking changes, each once."""
-    outline = _Outline()
-    with suppress(FlagdiffError, msgspec.DecodeError):  # opening the comparison says what is wrong
-        outline = msgspec.json.decode(files.read_bytes(project.report_path(entry.number)), type=_Outline)
-    rows = {
-        (row.id or row.findings[0], "bugs" if row.bug else row.state)
-        for comparison in outline.comparisons
-        for row in comparison.causes
-        if row.blocking and row.findings
-    }
-    return {**asdict(entry), "gate": asdict(outline.gate), "changes": Counter(state for _, state in rows)}
+    outline = history.outline(project.report_path(entry.number))
+    return {**asdict(entry), "gate": asdict(outline.gate), "changes": outline.changes}
 
 
 def _in_short(projects: Projects, name: str) -> dict[str, Any]:
