@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from flagdiff.gate import changes, progress
 from flagdiff.model.kinds import MOVED
-from flagdiff.model.left_out import CHAOS, ONE_SIDED, OUTSIDE, PAGE_ASSETS
+from flagdiff.model.left_out import CHAOS, ONE_SIDED, ONLY_THE_STATUS, OUTSIDE, PAGE_ASSETS
 from flagdiff.model.report import Comparison, FailOn, Finding, Report, Summary
 
 PAIRING_HINT = (
@@ -74,7 +74,10 @@ def _shortfalls(report: Report) -> Iterator[str]:
         if comparison.summary.missing == comparison.summary.endpoints:
             yield f"{pair}: {_why_nothing_pairs(comparison)}"
         elif report.gate.flag and not comparison.flag_differs:
-            yield f"{pair}: {report.gate.flag} differs in no response, so the flag may not have taken effect"
+            yield (
+                f"{pair}: {report.gate.flag} differs in no response, so the flag may not have taken effect. "
+                "Generated values, times, and what differs in the control too do not count"
+            )
 
 
 def _why_nothing_pairs(comparison: Comparison) -> str:
@@ -121,7 +124,8 @@ def _warnings(report: Report) -> Iterator[str]:
     matched = {use.rule for comparison in report.comparisons for use in comparison.rules if use.matched}
     for comparison in report.comparisons:
         yield from comparison.notes
-        if comparison.summary.uncompared and not comparison.paired and not comparison.summary.mismatch:
+        has_page_loads = any(one.note == ONLY_THE_STATUS for one in comparison.endpoints)
+        if has_page_loads and not comparison.paired and not comparison.summary.mismatch:
             yield "there are no bodies to compare, so only the statuses of page loads were"
         yield from (f"a rule matched nothing: {use.rule}" for use in comparison.rules if use.rule not in matched)
         yield from (
