@@ -52,7 +52,7 @@ def test_the_paste_accepts_from_this_runs_report_or_not_at_all(job, tmp_path):
     (clone := tmp_path / "clone").mkdir()
 
     def paste(artifact):
-        script = job.comment.rpartition("```sh\n")[2].partition("```")[0]
+        script = job.comment.rpartition("```sh\n")[2].partition("```")[0].replace(" ID ", " ")
         path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.defpath])
         environment = {**os.environ, "PATH": path, "ARTIFACT": str(artifact)}
         return subprocess.run(["sh", "-c", script], cwd=clone, env=environment, capture_output=True).returncode

@@ -22,8 +22,7 @@ def test_a_lost_protection_is_marked_in_its_header(show, tmp_path):
     page = show(report, link(report, ":header.set-cookie", "security"))
     cookies = ["set-cookie: sid=<masked>; Path=/; HttpOnly", "set-cookie: sid=<masked>; Path=/"]
     expect(page.locator(".diff .own :is(.before, .after)")).to_have_text(cookies)
-    expect(page.locator("#page")).not_to_contain_text('"sid"')
-    expect(tab(page, "Security")).to_contain_text(" → ".join(cookies))
+    expect(tab(page, "Security")).to_contain_text('"sid; HttpOnly" → "sid"')
     page.get_by_role("link", name="security header missing").click()
     expect(page.locator(".diff .own .before")).to_have_text("x-frame-options: DENY")
 

@@ -1,6 +1,7 @@
 """`flagdiff project`, from capture to a colleague's report."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -41,7 +42,10 @@ def test_from_capture_to_a_colleagues_report(tmp_path):
 
     compared = run("project", "compare", "bikes", cwd=mine)
     assert (compared.returncode, compared.stdout.split()[:2]) == (1, ["Comparing", "old"])
-    assert run(*shlex.split(compared.stdout.splitlines()[-1])[1:], cwd=mine).returncode == 0
+    change = re.search(r"^  (\w{12})  ", compared.stdout, re.MULTILINE)[1]
+    assert (
+        run(*shlex.split(compared.stdout.splitlines()[-1].replace(" ID ", f" {change} "))[1:], cwd=mine).returncode == 0
+    )
     report = run("project", "compare", "bikes", "--format", "json", cwd=mine).stdout
     assert json.loads(report)["comparisons"][0]["summary"]["intended"] == 1
     assert run("project", "export", "bikes", cwd=mine).returncode == 0

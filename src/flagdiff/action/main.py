@@ -17,9 +17,9 @@ from flagdiff.gate.verdict import refuse
 from flagdiff.github import runner
 from flagdiff.github.api import Api
 from flagdiff.model.report import Report
-from flagdiff.render import markdown
+from flagdiff.render import advice, markdown
 from flagdiff.render.markdown import Page
-from flagdiff.storage import files
+from flagdiff.storage import baselines, files
 from flagdiff.text import explain
 
 _DOWNLOADED = "flagdiff-report/downloaded"  # on the reader's machine
@@ -54,9 +54,11 @@ def _run(environment: Mapping[str, str]) -> int:
         page = _page(environment, about, out, outlets)
         given = inputs.inputs_of(values, mounted)
         report, changes = judging.judge(api, given, about)
+        baseline = policy.in_repository(Path(given.baseline or baselines.DEFAULT))
+        report, to_edit = advice.with_a_baseline_to_edit(report, baseline)
         page = replace(
             page,
-            baseline_path=policy.baseline_to_edit(given),
+            baseline_path=to_edit.as_posix(),
             readiness=given.fail_on in ("bugs", "any") or not (about.pull or about.base or about.note),
             policy_changes=changes,
             policy_counts=given.policy_from == "head",

@@ -54,15 +54,6 @@ def load(api: Api, inputs: Inputs, subject: Subject, scratch: Path) -> Policies:
     return Policies(head, head, base, warning if forgotten else "")
 
 
-def baseline_to_edit(inputs: Inputs) -> str:
-    """The baseline that the comment's command names. Nothing can be accepted into an earlier report."""
-    path = in_repository(Path(inputs.baseline or baselines.DEFAULT))
-    with suppress(FlagdiffError):
-        if baselines.is_report(path):
-            return str(baselines.DEFAULT)
-    return path.as_posix()
-
-
 def in_repository(path: Path) -> Path:
     """Relative to the workspace if it lies there, and else absolute."""
     absolute = Path(os.path.normpath(path.absolute()))

@@ -80,7 +80,7 @@ def to_github(api: Api, report: Report, page: Page, subject: Subject, outlets: O
     if subject.note:
         runner.annotate("notice", f"no comment: {subject.note}")
     if subject.pull and outlets.comment != "never":
-        has_news = report.verdict != "pass" or page.policy_changes or wording.first_to_accept(report)
+        has_news = report.verdict != "pass" or page.policy_changes or wording.has_undecided(report)
         create = outlets.comment == "always" or bool(has_news)
         try:
             text = markdown.render(report, page)

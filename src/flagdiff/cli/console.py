@@ -73,19 +73,11 @@ def publish(
     report: "Report", form: "Format", out: Path | None, baseline: Path | None, stored: Path | None = None
 ) -> None:
     """`stored` is where the report already is. The baseline need not exist yet."""
-    from msgspec.structs import replace
+    from flagdiff.render import advice, formats
+    from flagdiff.storage.baselines import DEFAULT
 
-    from flagdiff.render import formats, wording
-    from flagdiff.storage.baselines import DEFAULT, is_report
-
-    baseline_path = str(baseline or DEFAULT)
-    if baseline and baseline.exists() and is_report(baseline):
-        baseline_path = str(DEFAULT)
-        advice = (
-            f"the baseline {baseline} is a report, and nothing can be accepted into it. The accept command writes "
-            f"{DEFAULT}: accept that report too, and then compare with --baseline {DEFAULT}"
-        )
-        report = replace(report, warnings=[*report.warnings, *[advice] * bool(wording.first_to_accept(report))])
+    report, to_edit = advice.with_a_baseline_to_edit(report, baseline) if baseline else (report, DEFAULT)
+    baseline_path = str(to_edit)
     report_path = str(out / "report.json") if out else str(stored) if stored else None
     if form == "html" and not report_path:
         from flagdiff.render import html

@@ -17,11 +17,7 @@ _WHERE_SET = ("operation", "host", "score", "unsure", "asked")
 
 def head(report: Report) -> dict[str, Any]:
     return {
-        "verdict": report.verdict,
-        "headline": wording.headline(report),
-        "readiness": None if report.verdict == "error" else wording.readiness(report),
-        "errors": report.errors,
-        "warnings": report.warnings,
+        **wording.lead(report),
         "comparisons": [
             {"before": one.before, "after": one.after, **asdict(one.summary), "left_out": one.left_out}
             for one in report.comparisons

@@ -69,8 +69,7 @@ def render(report: Report, page: Page | None = None) -> str:
     """Stays within `page.most_bytes` by dropping whole entries, the folded ones first."""
     page = page or Page()
     sections = [_sections(report, comparison) for comparison in report.comparisons]
-    change = wording.first_to_accept(report)
-    command = change and wording.accept_command([change], page.report_path, page.baseline_path)
+    command = wording.accept_command(page.report_path, page.baseline_path) * wording.has_undecided(report)
     values = {"report": report, "page": page, "accept_command": command, "risks": wording.RISKS}
     sections.sort(key=lambda section: not section.new)
     name, source = page.template or ("", "")

@@ -26,14 +26,10 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 def of(report: Report, report_path: str, baseline_path: str, first: str = "") -> Data:
     """`first` is a command that writes the report's file, where that is still to be done."""
-    start, _, end = wording.accept_command(["\0"], report_path, baseline_path).partition(shlex.quote("\0"))
+    start, _, end = wording.accept_command(report_path, baseline_path, "\0").partition(shlex.quote("\0"))
     start, target = f"{first}; " * bool(first) + start, f" --baseline {shlex.quote(baseline_path)}"
     return {
-        "verdict": report.verdict,
-        "headline": wording.headline(report),
-        "readiness": None if report.verdict == "error" else wording.readiness(report),
-        "errors": report.errors,
-        "warnings": report.warnings,
+        **wording.lead(report),
         "gate": asdict(report.gate),
         "runs": [asdict(run) for run in report.runs],
         "controls": [asdict(run) for run in report.controls],
@@ -99,7 +95,7 @@ def _change(line: wording.Line) -> Data:
     sides = [None if side == wording.NOTHING else side for side in (line.before, line.after)]
     if (row := _as_a_row(line.findings[0], line.findings[0].before or line.findings[0].after)) and None in sides:
         sides = [side and row for side in sides]
-    says_nothing = line.cause.cause == f"{line.before} → {line.after}" or _names_only(line.findings[0])
+    says_nothing = line.cause.cause == f"{line.before} → {line.after}"
     return {**asdict(line.cause), "sides": [None, None] if says_nothing else sides, "asked": wording.asked(line)}
 
 
@@ -108,11 +104,6 @@ def _as_a_row(finding: Finding, value: Any) -> str:
     if type(value) is not dict or not _ROWS_OF_A_PAGE.search(finding.field or ""):
         return ""
     return " · ".join(str(cell) for cell in value.values() if type(cell) not in (dict, list) and cell != "")
-
-
-def _names_only(finding: Finding) -> bool:
-    """Whether its values are just the name of the cookie that lost a protection."""
-    return finding.kind == "security" and finding.before == finding.after
 
 
 def _call(call: CallInfo) -> Data:
@@ -164,9 +155,6 @@ def _examples(finding: Finding) -> list[tuple[str, str | None, str | None]]:
     kind = finding.kind
     if kind == "slower":
         return [("median", *wording.sides(finding))]
-
-    if _names_only(finding):
-        return []
 
     def side(value: Any, absent: bool) -> str | None:
         is_there = not absent and (value is not None or kind in wording.NULL_IS_A_VALUE)

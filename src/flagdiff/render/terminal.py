@@ -116,11 +116,11 @@ def render(report: Report, *, colour: bool = False, report_path: str | None = No
     lines = [text for comparison in report.comparisons for text in digest.comparison(comparison)]
     lines.append(digest.paint(f"flagdiff {wording.headline(report)}", report.verdict))
     lines += [wording.readiness(report)] * (report.verdict != "error")
-    if change := wording.first_to_accept(report):
+    if wording.has_undecided(report):
         again = "" if report_path else "run this again with --out flagdiff-report, and "
-        command = wording.accept_command([change], report_path or "flagdiff-report/report.json", baseline_path)
+        command = wording.accept_command(report_path or "flagdiff-report/report.json", baseline_path)
         lines += [
-            f"To settle a change, {again}accept it by its id (all, with no id); add `--as bug` if it is one:",
+            f"To settle a change, {again}put its id in place of ID; add `--as bug` if it is one:",
             f"  {printable(command)}",
         ]
     return "\n".join(lines) + "\n"

@@ -91,6 +91,17 @@ def readiness(report: Report) -> str:
     return "Ready to roll out, as far as this suite looks."
 
 
+def lead(report: Report) -> dict[str, object]:
+    """What a page or an agent is told first."""
+    return {
+        "verdict": report.verdict,
+        "headline": headline(report),
+        "readiness": None if report.verdict == "error" else readiness(report),
+        "errors": report.errors,
+        "warnings": report.warnings,
+    }
+
+
 def routes(comparison: Comparison) -> str:
     """How many routes stand where, and how many have moved since the earlier report."""
     names = {"new changes": "with new changes", "open bugs": "with open bugs"}
@@ -245,12 +256,12 @@ def share_matching(comparison: Comparison) -> str:
     return f"{percent_matching(comparison)}%"
 
 
-def first_to_accept(report: Report) -> str:
-    """A change's id. Without a verdict, the changes may be of the wrong recordings."""
-    rows = (row for comparison in report.comparisons for row in comparison.causes if report.verdict != "error")
-    return next((row.id or row.findings[0] for row in rows if row.state == "new" and row.blocking), "")
+def has_undecided(report: Report) -> bool:
+    """Without a verdict, the changes may be of the wrong recordings."""
+    return report.verdict != "error" and bool(changes(report)[0])
 
 
-def accept_command(ids: list[str], report_path: str, baseline_path: str) -> str:
-    words = ["flagdiff", "accept", report_path, *ids, "--baseline", baseline_path]
+def accept_command(report_path: str, baseline_path: str, change: str = "ID") -> str:
+    """As it stands it accepts nothing: which change is intended, only its reader knows."""
+    words = ["flagdiff", "accept", report_path, change, "--baseline", baseline_path]
     return f'{shlex.join(words)} --reason "why this is intended"'

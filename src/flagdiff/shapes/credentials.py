@@ -239,20 +239,21 @@ def _is_opaque(text: str) -> bool:
     return not (plain := ids.from_base64(text)) or any(_tokens(plain))
 
 
-def leaks(body: Any) -> set[str]:
-    """What a decoded body shows that no response should, such as "a JWT", "a secret field" or "a stack trace"."""
-    finder, found, texts = Finder(), set(), []
+def leaks(body: Any) -> dict[str, str]:
+    """What a decoded body shows that no response should, such as "a JWT" or "a stack trace", and under which key."""
+    finder, keys = Finder(), {}
     for standing, values in finder.columns(body):
         strings = [value for value in values if type(value) is str]
-        texts += strings
+        joined = "\n".join(strings)
+        found = {span.look for span in looks.spans(joined)}
         if _NEVER_RETURNED.search(standing.key) and any(
             set(text) - set("*•x") and secret_text.under(standing, text) for text in strings
         ):
             found.add("a secret field")
         found.update(span.look for value in values if type(value) is int for span in finder.spans(value, standing))
-    text = "\n".join(texts)
-    found.update(span.look for span in looks.spans(text))
-    return (found | {"a stack trace" if _STACK_TRACE.search(text) else ""}) - {""}
+        found.add("a stack trace" if _STACK_TRACE.search(joined) else "")
+        keys.update(dict.fromkeys(found - {""}, standing.key))
+    return keys
 
 
 def _tokens(text: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from flagdiff.comparison.observe.observation import Difference, Loss, Pair
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.report import Finding
 from flagdiff.shapes.credentials import leaks
-from flagdiff.shapes.secrets import revealed
+from flagdiff.shapes.secrets import MASKED, revealed
 
 
 def findings(builder: Builder) -> Iterator[Finding]:
@@ -57,11 +57,11 @@ def _of_the_body(builder: Builder, pair: Pair, differences: list[Difference]) ->
     for side in (1, 0):
         parts = [_in_place(one.steps, one.after if side else one.before) for one in in_body]
         leaked = leaks(parts if pair.walked else calls[side].response())
-        found.append(
-            [Loss(":body", f"leaks {what}") for what in sorted(leaked and leaked - leaks(calls[1 - side].response()))]
-        )
-    if any(revealed(one.before, one.after) for one in differences):
-        found[0].append(Loss(":body", "shows a value that was blanked out"))
+        new = sorted(leaked and leaked.keys() - leaks(calls[1 - side].response()))
+        where = {leaked[what][:80]: MASKED for what in new if leaked[what]} or MASKED
+        found.append([Loss(":body", f"leaks {what}", None, where) for what in new])
+    if blanked := next((one for one in differences if revealed(one.before, one.after)), None):
+        found[0].append(Loss(":body", "shows a value that was blanked out", blanked.before, MASKED))
     return found[0], found[1]
 
 

@@ -17,6 +17,7 @@ _PROTECTIVE = (
 )
 _ORIGIN, _CREDENTIALS = "access-control-allow-origin", "access-control-allow-credentials"
 _WATCHED = frozenset((*_PROTECTIVE, _ORIGIN, _CREDENTIALS, "set-cookie"))
+_OF_A_COOKIE = ("HttpOnly", "Secure", "SameSite=Strict", "SameSite=Lax", "SameSite=None")
 _SAME_SITE = {"samesite=strict": 2, "samesite=lax": 1}
 
 
@@ -46,7 +47,12 @@ def _lost(old: Exchange, new: Exchange) -> Iterator[Loss]:
         if _same_site(has[name]) < _same_site(had[name]):
             lost.append("SameSite")
         if lost:
-            yield Loss(":header.set-cookie", f"cookie without {' and '.join(lost)}", name, name)
+            both = (_protected(name, side[name]) for side in (had, has))
+            yield Loss(":header.set-cookie", f"cookie without {' and '.join(lost)}", *both)
+
+
+def _protected(cookie: str, attributes: set[str]) -> str:
+    return "; ".join([cookie, *(one for one in _OF_A_COOKIE if one.lower() in attributes)])
 
 
 def _openness(allowed: str | None) -> int:

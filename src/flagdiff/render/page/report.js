@@ -25,7 +25,7 @@ function tabsOf(comparison) {
       name: "security",
       label: "Security",
       draw: securityTab,
-      count: security.length,
+      count: new Set(security.map((finding) => finding.cause)).size, // changes, as in the comment
       tone: security.some(isOpen) ? "warn" : "",
     },
     { name: "noise", label: "Noise", draw: noiseTab, count: sum(noise.map((one) => one.count)) },

@@ -2,12 +2,6 @@
 
 const securityFindings = (comparison) => comparison.findings.filter((finding) => finding.kind === "security");
 
-/** A cookie's weakness shows in its header's line, and in no value. */
-function ownLines(comparison, finding) {
-  const rows = finding.field.startsWith(":header") && comparison.views[finding.view];
-  return outline(rows || [], finding).filter((line) => line.own);
-}
-
 function securityTab(view) {
   const { comparison, labels } = view;
   const columns = [
@@ -18,9 +12,7 @@ function securityTab(view) {
   const cells = (title) => (finding) => [
     [title(finding), h("div", h("code.faint", finding.field))],
     endpointCell(finding),
-    finding.examples.length
-      ? finding.examples.map(([, ...sides]) => beforeAndAfter(sides))
-      : ownLines(comparison, finding).map((line) => h("div", beforeAndAfter(line.sides))),
+    finding.examples.map(([, ...sides]) => beforeAndAfter(sides)),
   ];
   const linked = (finding) => [
     findingLink(view, finding, finding.cause),
