@@ -69,3 +69,9 @@ def test_drift_hides_a_short_value_in_a_secret_header(tmp_path):
     runs = runs_of(tmp_path, lambda _, side: [call(send_headers={"X-Gate-Key": side})])
     (entry,) = flagdiff.drift(*runs, sensitivity="permissive").recommendations
     assert {sample.value for sample in entry.samples} == {"<masked>"}
+
+
+@pytest.mark.parametrize("name", ["kennwort", "neuesPasswort", "mot_de_passe", "contraseña"])
+def test_a_password_has_its_name_in_other_languages(tmp_path, name):
+    off, on = ([call("POST /login", {"plan": side}, send={name: "Geheim123x"})] for side in TOKENS)
+    assert b"Geheim" not in msgspec.json.encode(compare(tmp_path, off, on))

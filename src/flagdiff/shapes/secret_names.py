@@ -20,6 +20,7 @@ _SECRET = re.compile(
     r"|\b(mnemonic|(seed|recovery) phrase|(client|saml) assertion|(access|refresh|api|auth) tokens)$"
     r"|\b(cc|credit card) num\w*$"
 )
+_PASSWORD_TRANSLATED = re.compile(r"\b(kennwort|passwort|wachtwoord|mot ?de ?passe|contrase[n ]a|senha|haslo)$")
 _SECRET_UNLESS_AN_OBJECT = {"auth", "session", "tokens", "x auth", "x session id"}
 _HOLDS_PLAIN_DATA_TOO = re.compile(r"(token|jwt|authorization|auth|session|signature|pass|pin)$")
 _DOUBTFUL = re.compile(
@@ -139,7 +140,7 @@ def _below(parent: Standing, key: str, own: frozenset[str]) -> Standing:
 
 
 def _levels(parent: Standing, key: str, name: str) -> tuple[Level, Level]:
-    if _is_secret(name, True) and not key.startswith("access-control"):
+    if (_is_secret(name, True) or _PASSWORD_TRANSLATED.search(name)) and not key.startswith("access-control"):
         if _DESCRIBES.search(name):  # password_changed_at
             return Level.DOUBTFUL, Level.DOUBTFUL
         is_data = " " in key or "/" in key  # a heading or a path, more than a name
