@@ -169,9 +169,9 @@ def _risk(one: Finding) -> Literal["loses", "differs", "gains", "unsure"]:
         return "unsure"
     if one.kind == "status_changed":
         return "loses" if re.fullmatch(r"[23]\d\d → [^23].*|.* → (5\d\d|no response)", one.cause) else "differs"
-    if one.kind.endswith(("_removed", "_gone")) or one.cause in ("became null", "became empty"):
+    if one.kind.endswith(("_removed", "_gone")) or one.cause in ("became null", "became empty", "removed"):
         return "loses"
-    return "gains" if one.kind.endswith(("_added", "_new")) else "differs"
+    return "gains" if one.kind.endswith(("_added", "_new")) or one.cause == "added" else "differs"
 
 
 def _weight(findings: list[Finding]) -> tuple[object, ...]:

@@ -85,6 +85,8 @@ class Store:
             self._archives.popitem()[1][1].close()
 
     def head(self, file: File, size: int) -> bytes:
+        if file.members and (data := self._small_member(file, size)) is not None:
+            return data
         with self._open(file) as (stream, _):
             return stream.read(size)
 
@@ -122,12 +124,12 @@ class Store:
             self._archives.pop(next(iter(self._archives)))[1].close()
         return opened[0]
 
-    def _small_member(self, file: File) -> bytes | None:
+    def _small_member(self, file: File, most: int = MB) -> bytes | None:
         """Twice as quick as ZipFile.open. None for anything unusual, which ZipFile then reads or refuses."""
         opened = self._archives.get((file.path, file.members[:-1]))
         archive = opened[0] if opened else self.archive(File(file.path, file.members[:-1], ""))
         info, stream = archive.NameToInfo.get(file.members[-1]), archive.fp
-        if not (info and stream and info.compress_type == zipfile.ZIP_DEFLATED and 0 < info.file_size <= MB):
+        if not (info and stream and info.compress_type == zipfile.ZIP_DEFLATED and 0 < info.file_size <= min(most, MB)):
             return None
         with suppress(*ZIP_FAULTS, ValueError, struct.error):
             stream.seek(info.header_offset)
