@@ -3,17 +3,19 @@
 import json
 import re
 import shlex
+from urllib.parse import parse_qsl, unquote
 from weakref import WeakKeyDictionary
 
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.model.fields import words
+from flagdiff.model.fields import words, write
 from flagdiff.model.report import CallInfo
-from flagdiff.model.values import Binary, Unreadable, leaves
+from flagdiff.model.values import Binary, Place, Unreadable, last_key, leaves, spelled
 from flagdiff.shapes.secrets import Mask
 
 _MOST_BODY, _MOST_HEADER = 4000, 1000
 _REQUEST_ID = re.compile(r"(request|correlation|trace)-?id|^traceparent$|^cf-ray$")
 _NOT_FOR_CURL = re.compile(r":|sec-|(host|content-length|connection|accept-encoding|user-agent|transfer-encoding)$")
+_LIKE_A_PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9!#$%&?])").match
 _MARK = "\ud800"  # stands around a variable's name; masked text has no lone surrogate of its own
 _PREFIX = "REQ_"  # so that a recording cannot name a variable that the reader's shell already has
 
@@ -34,6 +36,24 @@ def _info(call: Call, mask: Mask) -> CallInfo:
     url = mask.of_request().text(exchange.url)[:_MOST_BODY]
     ms = None if exchange.ms is None else round(exchange.ms, 1)
     return CallInfo(url, exchange.status, request_id, ms, mask.text(exchange.source), _curl(call, mask))
+
+
+def asked(call: Call, common: str, mask: Mask) -> str:
+    """Of a pair's `asked`, the values that tell a reader something, and that the cURL command shows too."""
+    if not common.strip("* "):
+        return ""
+    path, _, query = mask.of_request().text(call.exchange.url).partition("#")[0].partition("?")
+    segments = {unquote(segment) for segment in path.split("/")}
+    found = [word for word in common.split() if word != "*" and word in segments]
+    pairs = parse_qsl(query, keep_blank_values=True, max_num_fields=None)
+    sent: list[tuple[Place, object]] = [((name,), value) for name, value in pairs]
+    if call.exchange.request_body and _request_text(call, in_body := mask.of_request(body=True)) is not None:
+        sent += leaves(in_body.value(call.sent))
+    for place, value in sorted(sent, key=lambda one: write(one[0])):
+        name, text = write(place), spelled(value)
+        if f" {name}={text} " in f" {common} " and not (last_key(place).startswith("@xmlns") or _LIKE_A_PASSWORD(text)):
+            found.append(f"{name}={value if type(value) is str else json.dumps(value)}")
+    return " ".join(found)[:200]
 
 
 class _Variables:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from flagdiff.comparison.findings import cause, identity, pins, reach, shown
+from flagdiff.comparison.findings import calls, cause, identity, pins, reach, shown
 from flagdiff.comparison.findings.builder import MOST_EXAMPLES, SETTLED_BY_A_CONTROL, Builder
 from flagdiff.comparison.judge.grounds import Breach, Case
 from flagdiff.comparison.judge.numbers import exactly, within
@@ -99,7 +99,7 @@ def _finding(builder: Builder, found: list[_Told], pin: str, values: list[tuple[
         score=breach.score,
         values_digest="" if secret else identity.values_digest(values, kind, words),
         unsure=SETTLED_BY_A_CONTROL * unsure,
-        asked=mask.text(pair.asked)[:200] * bool(pair.asked.strip("* ")),
+        asked=calls.asked(builder.quotes.of(pair)[0], pair.asked, mask),
         in_token=one.in_token,
         in_error=reach.is_error(pair) and bool(one.at),
     )
