@@ -48,7 +48,9 @@ class Tally:
         self._left_out.update(observation.left_out)
         self._excluded.update(observation.excluded)
         self._matched |= observation.matched
-        self._flag_differs += observation.flag_differs
+        for pair in observation.pairs:
+            if pair.flag_differs and (pair.controls or not observation.controls):
+                self._flag_differs += pair.route not in judgement.test.profile.flag_moves
         for route, subject in self._subjects(judgement).items():
             path = shown.path(route.path, self._options.settings.mask)
             findings = [] if observation.unreadable else self._findings_of(judgement, subject, quotes)

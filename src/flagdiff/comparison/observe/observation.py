@@ -108,6 +108,7 @@ class Pair(Struct, eq=False):
     uncompared: str = ""  # why the bodies could not be compared
     status_only: bool = False
     walked: bool = False
+    flag_differs: bool = False  # in the proof that the flag took effect
 
 
 class Lone(Struct, eq=False):
@@ -135,7 +136,6 @@ class Observation(Struct):
     left_out: Counter[str] = field(default_factory=Counter)
     excluded: Counter[Exclude] = field(default_factory=Counter)
     matched: set[Rule] = set()  # rules whose field is in some response
-    flag_differs: int = 0
     unreadable: bool = False  # one side's file is damaged: nothing is known of this test, and nothing is missing
 
 

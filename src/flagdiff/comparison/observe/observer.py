@@ -34,7 +34,7 @@ from flagdiff.model.left_out import EXCLUDED, INCIDENTAL, NO_ANSWER, POLLED
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
-from flagdiff.shapes.names import folded
+from flagdiff.shapes.names import folded, name_of
 
 _NUMBER = re.compile(rb"\b\d{1,18}\b")
 _RECENT_REQUESTS, _MOST_CHUNKS = 20, 2000
@@ -185,8 +185,8 @@ class Observer:
             if rule.field is None or any(_found(fields.parse(rule.field), call) for call in (a, b)):
                 observation.matched.add(rule)
         if (proof := self._options.settings.flag.name) and a.exchange.status == b.exchange.status:
-            before, after = (_as_proof(_found(fields.parse(proof), call)) for call in (a, b))
-            observation.flag_differs += not pair.uncompared and before != after
+            before, after = (_as_proof(fields.parse(proof), call) for call in (a, b))
+            pair.flag_differs = not pair.uncompared and before != after
 
     def _finish(self) -> None:
         """With the whole test seen."""
@@ -306,9 +306,13 @@ def _as_sent(listing: Listing, ours: bytes, theirs: bytes) -> bool:
     )
 
 
-def _as_proof(values: list[Any]) -> list[str]:
-    """A UUID or a time differs between any two runs."""
-    return ["*" if ids.is_uuid(str(value)) or times.of_value(value) else repr(value) for value in values]
+def _as_proof(pattern: Steps, call: Call) -> list[str]:
+    """A UUID, a time, a stopwatch or a request's id differs between any two runs."""
+    name = name_of(last_key(pattern))
+    moves = name.stopwatch or name.passing
+    return [
+        "*" if moves or ids.is_uuid(str(one)) or times.of_value(one) else repr(one) for one in _found(pattern, call)
+    ]
 
 
 def _found(pattern: Steps, call: Call) -> list[Any]:

@@ -19,6 +19,7 @@ class Profile:
         self.control_flow = Flow()  # from the earlier run to the controls
         self.variation = Variation()
         self.pairs = 0
+        self.flag_moves: set[routes.Route] = set()  # where the proof of the flag differs in a control too
         self.headers: Counter[tuple[object, bool]] = Counter()  # (name, whether gained) -> responses
         self.moves: dict[Both, set[str]] = defaultdict(set)  # how paths start in each run -> the routes that moved so
 
@@ -27,6 +28,7 @@ class Profile:
         self.variation.add(observation)
         for control in observation.controls:
             self.control_flow.add(control)
+            self.flag_moves.update(pair.route for pair in control.pairs if pair.flag_differs)
         for pair in observation.pairs:
             self.pairs += pair.walked or bool(pair.uncompared)
             for one in pair.differences:
@@ -40,6 +42,7 @@ class Profile:
         self.control_flow.update(other.control_flow)
         self.variation.update(other.variation)
         self.pairs += other.pairs
+        self.flag_moves |= other.flag_moves
         self.headers.update(other.headers)
         for prefixes, some in other.moves.items():
             self.moves[prefixes] |= some
