@@ -24,6 +24,8 @@ def test_the_field_that_never_came_is_named_and_found(tmp_path):
     assert 'GET /items answered without a value for "next"' in said
     assert blocking(report) == ["next null_flip"]
     assert (report.comparisons[0].paired, report.comparisons[0].compared) == (2, 1)
+    assert (report.comparisons[0].after_stats.calls, report.comparisons[0].after_stats.errors) == (1, 0)
+    assert flagdiff.compare(("one", tmp_path / "on"), ("two", tmp_path / "on")).verdict == "error"
 
 
 def test_calls_that_were_not_sent_are_not_compared(tmp_path):

@@ -162,6 +162,7 @@ class Tally:
 
 
 def _stats(calls: list[Answered]) -> Stats:
+    calls = [call for call in calls if not call.unsent]
     durations = Counter([float(f"{call.ms:.3g}") for call in calls if call.ms is not None])
     return Stats(statuses=dict(Counter([str(call.status) for call in calls])), durations=dict(durations))
 

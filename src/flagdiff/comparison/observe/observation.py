@@ -71,6 +71,7 @@ class Answered(Struct, gc=False):
     ms: float | None
     status: int | str
     date: str | None  # by the server's clock
+    unsent: bool = False  # a replay left it out
 
 
 class Loss(NamedTuple):

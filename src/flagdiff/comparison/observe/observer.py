@@ -48,7 +48,7 @@ def observe(test: str, runs: Sequence[Recording], options: Options, controls: Se
         if control.exchanges and runs[0].exchanges:
             found.controls.append(Observer(test, (runs[0], control), options).observation)
             for pair in found.controls[-1].pairs:
-                if ours := by_call.get(pair.before.index):
+                if (ours := by_call.get(pair.before.index)) and not pair.after.unsent:
                     pair.route, pair.asked = ours.route, ours.asked
                     ours.controls.append(pair)
     for pair in found.pairs:
@@ -107,9 +107,8 @@ class Observer:
     def _take(self, route: Route, sides: Sides, pairing: Pairing) -> None:
         rest = {call: side for side, calls in enumerate(sides) for call in calls}
         for a, b in pairing.pairs:
-            if not (
-                a.exchange.status == NO_RESPONSE == b.exchange.status or browser.is_cut_off(a) or browser.is_cut_off(b)
-            ):
+            has_no_answer = a.exchange.status == NO_RESPONSE == b.exchange.status and not responses.not_sent(b.exchange)
+            if not (has_no_answer or browser.is_cut_off(a) or browser.is_cut_off(b)):
                 del rest[a], rest[b]
                 pair = Pair(route, self._rules(route, a), _answered(a), _answered(b), not a.reads)
                 pair.before.status, pair.after.status = decoder.statuses(a.exchange, b.exchange)
@@ -272,7 +271,8 @@ def _turn(calls: list[Call]) -> tuple[bool, bool]:
 
 def _answered(call: Call) -> Answered:
     exchange = call.exchange
-    return Answered(call.index, exchange.started, exchange.ms, decoder.status(exchange), exchange.headers.get("date"))
+    date, unsent = exchange.headers.get("date"), bool(responses.not_sent(exchange))
+    return Answered(call.index, exchange.started, exchange.ms, decoder.status(exchange), date, unsent)
 
 
 def _may_be_renamed(one: Difference, pair: Pair) -> bool:
