@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote
 
 from msgspec.structs import replace
 
-from flagdiff.comparison.observe.entities import value_at
+from flagdiff.comparison.observe.entities import is_outermost
 from flagdiff.comparison.observe.observation import place_of
 from flagdiff.comparison.observe.observer import Observer
 from flagdiff.comparison.options import Options
@@ -15,7 +15,7 @@ from flagdiff.model.exchange import Exchange, Recording
 from flagdiff.model.values import Place, Text, last_key, leaves, spelled
 from flagdiff.recording.origins import writes
 from flagdiff.shapes import ids, times
-from flagdiff.shapes.names import folded, name_of, own_id_key
+from flagdiff.shapes.names import folded, name_of
 
 ANYWHERE = ""
 
@@ -52,7 +52,7 @@ def minted(exchange: Exchange, options: Options) -> Iterator[tuple[Value, Place]
     body = options.decoder.response(exchange)
     for place, value in (*leaves(body), *told):
         name = name_of(last_key(place))
-        if writes(exchange) and name.own_id and type(value) in (str, int) and _is_outermost(body, place):
+        if writes(exchange) and name.own_id and type(value) in (str, int) and is_outermost(body, place):
             yield _value(spelled(value), under("id", resource)), place
         for text in value.lines if type(value) is Text else [value] if type(value) is str else ():
             words = {text, *_WORD.findall(text), *re.split(r"[/?&=]", text)} if len(text) < 5000 else ()
@@ -72,7 +72,7 @@ def counterparts(old: Exchange, new: Exchange, options: Options) -> Iterator[tup
         for one in pair.differences:
             key = last_key(one.steps)
             holder = last_key(one.steps[:-1]) if name_of(key).own_id else ""
-            if not holder or _is_outermost(body, place_of(one.at)):
+            if not holder or is_outermost(body, place_of(one.at)):
                 if writes(old) and name_of(key).own_id and type(one.before) is type(one.after) is str:
                     yield _value(one.before, under(key, resource)), one.after  # however it looks
                 yield from _within(one.before, one.after, key, resource)
@@ -80,12 +80,6 @@ def counterparts(old: Exchange, new: Exchange, options: Options) -> Iterator[tup
                 yield from _within(one.before, one.after, key, holder)
     for name in filter(_TOLD_BY_HEADERS, old.headers.keys() & new.headers.keys()):
         yield from _within(old.headers[name], new.headers[name], name, resource)
-
-
-def _is_outermost(body: Any, place: Place) -> bool:
-    """In {"id": 7, "author": {"id": 3}}, only 7 is an id of what the path names."""
-    above = (value_at(body, place[:end]) for end in range(len(place) - 1))
-    return not any(own_id_key(holder) and "jsonrpc" not in holder for holder in above)
 
 
 def _value(text: str, name: str) -> Value:

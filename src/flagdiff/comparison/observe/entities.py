@@ -43,7 +43,7 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
         place, name = place_of(one.at), name_of(last_key(one.steps))
         both, holder = (spelled(one.before), spelled(one.after)), value_at(body, place[:-1])
         is_own = name.own_id or own_id_key(holder) is None
-        if makes and is_own and not one.in_token and both[0] != a.segments[-1] and _is_outermost(body, place):
+        if makes and is_own and not one.in_token and both[0] != a.segments[-1] and _was_made(body, place):
             yield both, name.entity or resource, surely and name.own_id
         elif name.own_id and type(holder) is dict and _was_born(holder, beside[one.at[0]], run_start):
             yield both, name_of(last_key(place[:-1])).entity or resource, False
@@ -61,11 +61,15 @@ def _are_serials(x: Any, y: Any) -> bool:
     )
 
 
-def _is_outermost(body: Any, place: Place) -> bool:
-    """In {"id": 7, "category": {"id": 3}} the category was not made. The lines of a new order were."""
+def is_outermost(body: Any, place: Place) -> bool:
+    """In {"id": 7, "author": {"id": 3}}, only 7 is an id of what the path names."""
     above = (value_at(body, place[:end]) for end in range(len(place) - 1))
-    is_an_item = len(place) > 1 and type(place[-2]) is int
-    return is_an_item or not any(own_id_key(holder) and "jsonrpc" not in holder for holder in above)
+    return not any(own_id_key(holder) and "jsonrpc" not in holder for holder in above)
+
+
+def _was_made(body: Any, place: Place) -> bool:
+    """A write makes what its path names, and also the lines of a new order."""
+    return (len(place) > 1 and type(place[-2]) is int) or is_outermost(body, place)
 
 
 def _was_born(holder: dict[str, Any], differences: list[Difference], run_start: float) -> bool:
@@ -109,7 +113,7 @@ def not_renamed(
             key = last_key(place)
             entity = name_of(key).entity + "id" if words(key)[-1:] == ["id"] else ""
             since = anywhere.get(text, by_key.get((entity, text), pair.before.index + 1))
-            is_own = name_of(key).own_id and (pair.route, "", text) in own and _is_outermost(theirs, place)
+            is_own = name_of(key).own_id and (pair.route, "", text) in own and _was_made(theirs, place)
             counts = since <= pair.before.index or is_own or (pair, folded(key), text) in own
             in_place = moved.isdisjoint(place[:end] for end in range(len(place)))
             if counts and in_place and value_at(theirs, place) == value:
