@@ -13,6 +13,7 @@ ROUNDS = {
     "round1": ["mlflow", "etcd", "pouchdb"],
     "round2": ["parse", "node_red", "verdaccio"],
     "round3": ["nomad", "temporal", "radicale"],
+    "round4": ["prefect", "vault", "meilisearch"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
