@@ -182,6 +182,10 @@ class Decoder:
         return binary.digest(data) if data.startswith(_UPLOADS) else self._part(data, content_type)
 
 
+def is_plain_json(exchange: Exchange) -> bool:
+    return exchange.headers.get("content-type") in _PLAIN_JSON and not exchange.socket
+
+
 def status(exchange: Exchange) -> int | str:
     """The HTTP status, or the gRPC status where a call failed under HTTP 200."""
     code = exchange.headers.get("grpc-status")

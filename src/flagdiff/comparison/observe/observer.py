@@ -146,7 +146,7 @@ class Observer:
                     if len(x) >= 6:
                         renaming.learn(x, y)
         walker = Walker(pair, renaming, self._same, self._equal)
-        body = responses.compare(a, b, walker, self._options, self._equal)
+        body = responses.compare(a, b, walker, self._options)
         self._walkers.append(walker)
         if len(self._equal) > _MOST_CHUNKS:  # their texts repeat, and take less room
             self._same |= quoted(self._equal)
@@ -156,7 +156,7 @@ class Observer:
         for (x, y), entity, _ in pair.created:
             renaming.learn(x, y, entity)
         for _, column in walker.id_columns:
-            renaming.learn_all(column.before, column.after)
+            renaming.learn_uuids(column.before, column.after)
         for found in pair.differences:
             if type(found.before) is type(found.after) is str:
                 self._returned.add((found.before, found.after))
@@ -193,7 +193,7 @@ class Observer:
         for walker in self._walkers:
             walker.line_up_again(options.root(walker.pair.rules))
         both = self.renaming.forward.keys() & self.renaming.backward.keys()
-        only_uuids = ids.are_all_uuids(chain(self._unequal_texts(), self.renaming.forward, self.renaming.backward))
+        only_uuids = ids.are_all_uuids(chain(self._unequal_texts(), self.renaming.singly))
         same = self._same | quoted(self._equal, only_uuids=only_uuids)
         doubtful = self.renaming.contested | both
         doubtful |= same & self.renaming.forward.keys() | same & self.renaming.backward.keys()
@@ -254,7 +254,7 @@ class Observer:
 
     def _within_one_run(self, like: Pair, first: Call, second: Call) -> Pair:
         pair = Pair(like.route, like.rules, _answered(first), _answered(second), False, like.asked)
-        responses.compare(first, second, Walker(pair, Renaming(), set(), set()), self._options, set())
+        responses.compare(first, second, Walker(pair, Renaming(), set(), set()), self._options)
         return pair
 
     @cached_property

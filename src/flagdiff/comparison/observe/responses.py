@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from flagdiff.bodies import headers
+from flagdiff.comparison.observe import unparsed
 from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
 from flagdiff.comparison.observe.walker import Walker
 from flagdiff.comparison.options import Options
@@ -16,7 +17,7 @@ from flagdiff.model.values import EMPTY, Binary, Text, Unreadable
 _TRUNCATION_FROM = 1 << 16
 
 
-def compare(a: Call, b: Call, walker: Walker, options: Options, equal: set[bytes]) -> Any:
+def compare(a: Call, b: Call, walker: Walker, options: Options) -> Any:
     """Fills in the walker's pair, and returns the earlier body if it was walked."""
     pair, one, two = walker.pair, a.exchange, b.exchange
     if why := not_sent(one) or not_sent(two):
@@ -41,9 +42,9 @@ def compare(a: Call, b: Call, walker: Walker, options: Options, equal: set[bytes
     labelled_alike = one.headers.get("content-type") == two.headers.get("content-type")
     if one.body == two.body and labelled_alike and one.transcoded == two.transcoded:
         x = y = a.response()
-        equal.add(one.body)
+        walker.equal.add(one.body)
     else:
-        x, y = bodies(a, b, options)
+        x, y = unparsed.rest(one, two, walker, root) or bodies(a, b, options)
     pair.uncompared = _cut_off(one, x) or _cut_off(two, y) or (x.reason if type(x) is type(y) is Unreadable else "")
     pair.walked = not pair.uncompared
     if pair.walked and x is not y and not (pair.before.status != pair.after.status and _is_blank(x) and _is_blank(y)):

@@ -43,7 +43,7 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
     table = Table([], [])
     for column in unequal:
         _, field, xs, ys = column
-        if field.name.own_id and field.parent is item and not field.rules and ids.are_new_uuids(xs, ys):
+        if field.parent is item and are_own_ids(column):
             table.ids.append(column)
         elif not {dict, list}.isdisjoint(map(type, xs + ys)):
             if len(a) > 1 and not any(len(set(column)) == len(a) for column in names):
@@ -54,9 +54,13 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
             table.others.append(column)
         else:
             return None
-        if not renaming.forward.keys().isdisjoint(xs) and tuple(map(renaming.forward.get, xs, ys)) != ys:
+        if not renaming.agrees(xs, ys):
             return None
     return table
+
+
+def are_own_ids(column: Column) -> bool:
+    return column.field.name.own_id and not column.field.rules and ids.are_new_uuids(column.before, column.after)
 
 
 def _as_in_the_first_row(a: list[Any], b: list[Any], item: Field, equal: Callable[..., bool]) -> list[Column]:

@@ -32,7 +32,7 @@ class Walker:
     def __init__(self, pair: Pair, renaming: Renaming, same: set[str], equal: set[bytes]) -> None:
         self.pair, self._found = pair, pair.differences
         self.id_columns: list[tuple[At, tables.Column]] = []  # settled in bulk, unless the test contradicts one
-        self._renaming, self._same, self._equal = renaming, same, equal
+        self.renaming, self._same, self.equal = renaming, same, equal
 
     def walk(self, x: Any, y: Any, field: Field, at: At = ()) -> None:
         kind = type(x)
@@ -62,7 +62,7 @@ class Walker:
             if type(listing.before) is not list or pair.listings.get(at) is not listing or _is_nested(at, pair):
                 continue
             field = root.at(listing.steps)
-            if (found := align(listing.before, listing.after, field, self._renaming)) != listing.alignment:
+            if (found := align(listing.before, listing.after, field, self.renaming)) != listing.alignment:
                 self._found[:] = [one for one in self._found if not is_within(one.at, at)]
                 pair.listings = {place: one for place, one in pair.listings.items() if not is_within(place, at)}
                 self._items(listing.before, listing.after, field, at, found)
@@ -98,13 +98,13 @@ class Walker:
                 return False
         except (TypeError, ValueError):
             return False
-        self._equal.add(spelled)
+        self.equal.add(spelled)
         return True
 
     def _keys(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At) -> None:
         gone, new = {key: x for key, x in a.items() if key not in b}, {key: y for key, y in b.items() if key not in a}
         if gone and new and not field.exact:
-            paired = self.pair.renamed[at] = keys.generated(gone, new, field, self._renaming)
+            paired = self.pair.renamed[at] = keys.generated(gone, new, field, self.renaming)
             for key, other in paired.items():
                 self._found.append(Difference(VALUE, field.child(Step.ID).steps, key, other, (at, key)))
                 self.walk(gone.pop(key), new.pop(other), field.child(Step.ID), (at, key))
@@ -149,10 +149,10 @@ class Walker:
             self.walk(a[0], b[0], field.item, (at, 0))
             self._name_row(start, a[0], b[0], 0)
         elif len(a) != len(b) or field.keyed_by or not self._table(a, b, field, at):
-            self._items(a, b, field, at, align(a, b, field, self._renaming))
+            self._items(a, b, field, at, align(a, b, field, self.renaming))
 
     def _table(self, a: list[Any], b: list[Any], field: Field, at: At) -> bool:
-        if not (table := tables.in_place(a, b, field.item, self._renaming, self._identical)):
+        if not (table := tables.in_place(a, b, field.item, self.renaming, self._identical)):
             return False
         self.id_columns += [(at, column) for column in table.ids]
         for column in (*table.ids, *table.others):

@@ -23,6 +23,7 @@ class Renaming:
         self.forward: MutableMapping[str, str] = {}
         self.backward: MutableMapping[str, str] = {}
         self.contested: set[str] = set()  # texts that were seen with more than one partner
+        self.singly: list[str] = []  # the texts that were not learnt as a column of UUIDs
         self._numbers: dict[str, dict[str, str]] = defaultdict(dict)
 
     def learn(self, x: str, y: str, entity: str = "") -> None:
@@ -33,10 +34,11 @@ class Renaming:
                 return
         if x not in self.forward and y not in self.backward:
             self.forward[x], self.backward[y] = y, x
+            self.singly += x, y
         elif self.forward.get(x) != y:
             self.contested.update((x, y))
 
-    def learn_all(self, xs: Sequence[str], ys: Sequence[str]) -> None:
+    def learn_uuids(self, xs: Sequence[str], ys: Sequence[str]) -> None:
         if self.forward.keys().isdisjoint(xs) and self.backward.keys().isdisjoint(ys):
             self.forward.update(zip(xs, ys, strict=True))
             self.backward.update(zip(ys, xs, strict=True))
@@ -53,6 +55,10 @@ class Renaming:
     def allows(self, x: str, y: str) -> bool:
         """Whether neither already answers to another value."""
         return self.forward.get(x, y) == y and self.backward.get(y, x) == x
+
+    def agrees(self, xs: tuple[Any, ...], ys: tuple[Any, ...]) -> bool:
+        """Whether none of the earlier values is known to answer to another than the one in its place."""
+        return self.forward.keys().isdisjoint(xs) or tuple(map(self.forward.get, xs, ys)) == ys
 
     def translate(self, value: Any, entity: str = "", among: Container[str] = ()) -> Any:
         """The later run's value for this one. A number of an unknown entity takes a partner only from `among`."""
