@@ -4,7 +4,7 @@ import random
 import uuid
 
 import pytest
-from support import SIDES, blocking, call, compare
+from support import SIDES, blocking, call, compare, write_har
 
 import flagdiff
 
@@ -191,3 +191,13 @@ def test_a_pin_holds_no_value_that_the_test_made_up(tmp_path, old, new):
     flagdiff.accept(first, baseline=tmp_path / "baseline", reason="r")
     again = compare(tmp_path, noted(4, old), noted(5, new), control=noted(6, old), baseline=tmp_path / "baseline")
     assert (first.verdict, again.verdict) == ("fail", "pass")
+
+
+def test_names_that_a_server_draws_are_one_unsure_change(tmp_path):
+    names = ["sticky-tuatara", "unique-crow", "wandering-perch", "little-stingray"]
+    others = ["courageous-gerbil", "swinging-tarantula", "purring-skink", "nebulous-ocelot"]
+    for side, some in (("off", names), ("on", others)):
+        for number, name in enumerate(some):
+            write_har(tmp_path / side / f"{number}.har", [call("POST /runs", {"name": name})], side)
+    (row,) = flagdiff.compare(tmp_path / "off", tmp_path / "on").comparisons[0].causes
+    assert (row.risk, len(row.findings)) == ("unsure", 4)

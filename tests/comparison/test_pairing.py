@@ -341,3 +341,10 @@ def test_a_round_that_the_control_has_too_is_on_the_route_of_its_poll(tmp_path):
 
     off, control, on = waiting("heat-22d2641c", 0), waiting("heat-6b121d6c", 1), waiting("heat-2134733e", 1)
     assert blocking(compare(tmp_path, off, on, control=control)) == []
+
+
+def test_a_poll_whose_ends_differ_in_their_noise_is_still_a_poll(tmp_path):
+    def task(first, took):
+        return [call(body={"status": first, "took": None}), call(body={"status": "succeeded", "took": took})]
+
+    assert blocking(compare(tmp_path, task("enqueued", "PT0.004119S"), task("processing", "PT0.005371S"))) == []

@@ -193,7 +193,7 @@ def test_says_that_nothing_can_be_accepted_into_an_earlier_report(visit, tmp_pat
     compare(tmp_path, {"a": 1, "b": 1}, {"a": 2})
     run("compare", "off.har", "on.har", "--baseline", "earlier.json", "--out", "out", cwd=tmp_path)
     page = visit((tmp_path / "out/report.html").as_uri())
-    expect(page.locator(".messages")).to_contain_text("compare with --baseline flagdiff.baseline.json")
+    expect(page.locator(".messages")).to_contain_text("writes flagdiff.baseline.json, which counts only once")
 
 
 def test_says_what_a_copied_rule_or_curl_falls_short_of(show, tmp_path):

@@ -35,6 +35,7 @@ _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
 _PIECES = re.compile(r"[^\W_]+")
 _PARTS = re.compile(rf"{UUID}(?![^\W_])|[^\W_]+")
+_A_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}").fullmatch
 _LIKE_A_WORD = re.compile(r"[A-Za-z_.-]+\d*")
 _LIKE_A_HANDLE = re.compile(r"[a-z]{4,}\d{1,4}")  # initials make a name look random: jsmith42
 _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
@@ -204,7 +205,7 @@ def are_blobs(x: str, y: str) -> bool:
         return False
     letters = re.findall("[A-Za-z]", x + y)
     mixed = len(letters) / 4 < sum(map(str.isupper, letters)) < len(letters) * 3 / 4
-    words = [{piece for piece in _PIECES.findall(side) if len(piece) > 2 and piece.isalpha()} for side in (x, y)]
+    words = [set(filter(_A_WORD, _PIECES.findall(side))) for side in (x, y)]
     return mixed and odds(x) + odds(y) >= _AS_A_PAIR and prefix_of(x) == prefix_of(y) and not words[0] & words[1]
 
 

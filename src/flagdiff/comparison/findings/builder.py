@@ -10,13 +10,12 @@ from flagdiff.comparison.findings import identity, shown
 from flagdiff.comparison.findings.calls import call_info
 from flagdiff.comparison.findings.masks import Masks
 from flagdiff.comparison.findings.reach import Claim
-from flagdiff.comparison.judge import judge
 from flagdiff.comparison.judge.grounds import Breach, Test, Verdict
 from flagdiff.comparison.observe.observation import Answered, Both, Difference, Lone, Pair
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.routes import Route, segments_of
-from flagdiff.model import fields, rule_text
+from flagdiff.model import rule_text
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Finding
 from flagdiff.model.settings import Rule
@@ -69,7 +68,6 @@ class Builder:
         self.sources: dict[str, Pair] = {}
         self.claims: dict[str, Claim] = {}
         self.resolved: list[Finding] = []
-        self.hidden: list[tuple[str, Verdict]] = []
 
     @cached_property
     def mask(self) -> Mask:
@@ -85,12 +83,6 @@ class Builder:
         values = [(one.before, one.after) for _, one, _, _ in subject.differences]
         unveiled = [found for x, y in values for found in (revealed(x, y), revealed(y, x)) if found]
         return quotes.masks.showing(dict.fromkeys(calls), unveiled)
-
-    def is_hidden(self, pair: Pair, name: str, kind: str) -> bool:
-        """Whether a rule excuses such a finding. If so, it is counted as noise."""
-        if verdict := judge.hidden(self.options.root(pair.rules).at(fields.parse(name)), kind):
-            self.hidden.append((name, verdict))
-        return bool(verdict)
 
     def finding(
         self,

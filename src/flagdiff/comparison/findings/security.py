@@ -27,8 +27,6 @@ def findings(builder: Builder) -> Iterator[Finding]:
                 found[is_new, loss.field].append((loss, pair))
     for (is_new, name), some in found.items():
         causes, (first, pair) = sorted({loss.cause for loss, _ in some}), some[0]
-        if is_new and builder.is_hidden(pair, name, "security"):
-            continue
         had, has = (builder.mask.value(value) for value in (first.had, first.has))
         finding = builder.finding(
             name,

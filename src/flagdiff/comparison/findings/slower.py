@@ -15,8 +15,7 @@ def findings(builder: Builder) -> Iterator[Finding]:
         return
     before, after = median(a for a, _, _ in timed), median(b for _, b, _ in timed)
     worst = max(timed, key=lambda one: one[1] - one[0])[2]
-    is_slower = after >= before * limits.factor and after - before >= limits.min_ms
-    if is_slower and not builder.is_hidden(worst, ":latency", "slower"):
+    if after >= before * limits.factor and after - before >= limits.min_ms:
         yield builder.finding(
             ":latency",
             "slower",

@@ -8,7 +8,7 @@ from flagdiff.comparison.findings import differences, identity, missing, securit
 from flagdiff.comparison.findings.builder import Builder, Quotes, Subject
 from flagdiff.comparison.findings.reach import Claim
 from flagdiff.comparison.judge.grounds import Evidence, Verdict
-from flagdiff.comparison.judge.judge import Judgement
+from flagdiff.comparison.judge.judge import Judgement, hidden
 from flagdiff.comparison.observe.observation import Answered
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.routes import Route
@@ -19,7 +19,8 @@ from flagdiff.model.left_out import ONLY_THE_STATUS, OTHER_STATUS
 from flagdiff.model.report import Comparison, Endpoint, Finding, Noise, Row, RuleUse, Stats, Status
 from flagdiff.model.settings import Exclude, Rule
 
-FINDERS = (differences.findings, missing.findings, missing.moved, security.findings, slower.findings)
+_OF_VERDICTS = (differences.findings, missing.findings, missing.moved)
+FINDERS = (security.findings, slower.findings)  # of what the judge does not see. Rules apply to them here.
 
 _VIEWS_OF_ONE_KIND = 5
 
@@ -143,11 +144,14 @@ class Tally:
 
     def _findings_of(self, judgement: Judgement, subject: Subject, quotes: Quotes) -> list[Finding]:
         builder = Builder(judgement.test, subject, quotes, self._options)
-        findings = [finding for find in FINDERS for finding in find(builder)]
+        findings = [finding for find in _OF_VERDICTS for finding in find(builder)]
+        for finding in (finding for find in FINDERS for finding in find(builder)):
+            root = self._options.root(builder.sources.get(finding.id, subject.pairs[0]).rules)
+            at = root.at(fields.parse(finding.field or fields.BODY))
+            if not ((verdict := hidden(at, finding.kind)) and self._filter(subject.route, at.steps, verdict)):
+                findings.append(finding)
         self._resolved += builder.resolved
         self.claims |= builder.claims
-        for name, verdict in builder.hidden:
-            self._filter(subject.route, fields.parse(name), verdict)
         for finding in findings:
             if pair := builder.sources.get(finding.id):
                 name = identity.digest(finding.test, pair.before.index)

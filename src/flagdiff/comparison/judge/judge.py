@@ -189,7 +189,7 @@ def _may_be_chance(case: Case, breach: Breach) -> bool:
         return False
     if type(one.before) in (int, float):
         return name.own_id or name.duration or name.age or name.countdown or case.pair in case.test.measurements
-    return look.may_be_random(one.before, one.after)
+    return look.may_be_random(one.before, one.after) or look.is_named_anew(case)
 
 
 def _plain_kind(case: Case) -> str:

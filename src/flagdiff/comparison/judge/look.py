@@ -5,6 +5,8 @@ from typing import Any
 
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
+from flagdiff.comparison.observe.observation import VALUE
+from flagdiff.model.fields import words
 from flagdiff.model.values import type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
@@ -76,6 +78,17 @@ def keeps_format(x: Any, y: Any) -> bool:
     same_sort = ids.sort_of(x) == ids.sort_of(y) or ids.same_generator(x, y, evidence=True)
     same_sort = same_sort and bool(times.measured(x)) == bool(times.measured(y))
     return bool(x) == bool(y) and same_sort and (left == right or not left.isdisjoint(right))
+
+
+def is_named_anew(case: Case) -> bool:
+    """Whether a write gives several texts here, and this one, with no word of their counterparts: drawn from a list."""
+    one = case.difference
+    between = case.test.profile.variation.between.get((case.pair.route, one.steps, VALUE))
+    if not (between and case.pair.writes):
+        return False
+    some = [(one.before, one.after), *between.samples[:20]]
+    unrelated = [(x, y) for x, y in some if type(x) is type(y) is str and set(words(x)).isdisjoint(words(y))]
+    return unrelated[:1] == some[:1] and min(len({*side}) for side in zip(*unrelated, strict=True)) >= 3
 
 
 def may_be_random(x: Any, y: Any) -> bool:

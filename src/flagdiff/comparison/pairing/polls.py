@@ -42,7 +42,7 @@ class Answer:
         self.fields = {steps: tuple(values) for steps, values in found.items()}
         self.whole = frozenset(self.fields.items())
 
-    def stage(self, within: Container[Steps] | None = None) -> Hashable:
+    def stage(self, within: Container[Steps] | None = None) -> frozenset[tuple[Steps, tuple[str, ...]]]:
         """Numbers say how far a job is within a stage."""
         return frozenset(
             (steps, tuple(value for value in values if type(value) is str))
@@ -134,10 +134,11 @@ def _by_answer(left: list[Call], right: list[Call], root: Field) -> Pairing:
 def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
     a, b = _distinct(left, root), _distinct(right, root)
     stages = [len({answer.stage() for answer in side}) for side in (a, b)]
-    if len(left) == len(right) and (min(stages) == 1 or (len(a) == len(left) and a[-1].stage() != b[-1].stage())):
-        return in_turn(left, right)  # as many reads are no poll where one side never waited, or all of them differ
     counts = Counter(item for answer in (a if stages[0] > 1 else b) for item in answer.fields.items())
     moving = frozenset(steps for (steps, _), count in counts.items() if count < len(a if stages[0] > 1 else b))
+    end_alike = any(words for _, words in a[-1].stage(moving) & b[-1].stage(moving))
+    if len(left) == len(right) and (min(stages) == 1 or (len(a) == len(left) and not end_alike)):
+        return in_turn(left, right)  # as many reads are no poll where one side never waited, or all of them differ
     ours, theirs = (
         [(stage, next(same)) for stage, same in groupby(side[:-1], partial(_stage, moving, side[-1]))]
         for side in (a, b)
