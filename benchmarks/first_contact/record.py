@@ -14,6 +14,7 @@ ROUNDS = {
     "round2": ["parse", "node_red", "verdaccio"],
     "round3": ["nomad", "temporal", "radicale"],
     "round4": ["prefect", "vault", "meilisearch"],
+    "round5": ["gitea", "kinto", "consul"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
