@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+HEAD = "| Server | False rows, no control | False rows, with a control | Changes found | Rows that match no change |"
+
 
 def compare(folder, *runs):
     done = subprocess.run(
@@ -94,9 +96,7 @@ def main():
     if not folders:
         parser.error("no folder holds a run named off-third")
     scores = {folder.resolve().name: score(folder) for folder in folders}
-    print(
-        "| Server | False rows, no control | False rows, with a control | Changes found | Rows that match no change |"
-    )
+    print(HEAD)
     print("|---|--:|--:|--:|--:|")
     for name, (numbers, _) in scores.items():
         print(table_row(name, numbers))

@@ -122,3 +122,19 @@ def test_long_lists(tmp_path, item):
     on = [*off[:100], *off[101:4000], item(9999), *off[4000:]]
     report = compare(tmp_path, {"v": off}, {"v": on})
     assert [(finding.kind, finding.count) for finding in report.findings] == [("item_removed", 1), ("item_added", 1)]
+
+
+def test_a_made_up_prefix_that_all_rows_share_frees_no_page(tmp_path):
+    def page(team, *names):
+        made = [call("POST /repos", {}, send={"name": f"team-{team}-{name}"}) for name in ("api", "Web", "docs")]
+        return [*made, call("GET /repos?limit=2&sort=name", [{"name": f"team-{team}-{name}"} for name in names])]
+
+    assert blocking(compare(tmp_path, page("659ee2a2", "Web", "api"), page("ed87c3ea", "api", "docs")))
+
+
+def test_a_column_of_two_values_is_no_sort_key(tmp_path):
+    off, on = (
+        [{"name": "owners", "may": "write"}, *({"name": name, "may": "read"} for name in names)]
+        for names in (("UX", "bugs"), ("bugs", "UX"))
+    )
+    assert blocking(compare(tmp_path, off, on)) == [":body order_changed"]

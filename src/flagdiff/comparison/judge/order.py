@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import Listing
 from flagdiff.model.fields import Step
-from flagdiff.model.values import Place, last_key, leaves, type_name
+from flagdiff.model.values import Place, last_key, leaves, shared_start, type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 
@@ -101,6 +101,8 @@ def _limits(case: Case) -> list[int]:
 
 def _is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
     """On purpose. Two items must rise, and so must those of every other such list, the controls' included."""
+    if _share_their_generated_word(key):
+        return False
     if key.asked_for or len(key.before) >= _BEYOND_CHANCE + (key.direction < 0):
         return True
     steps = (*listing.steps, Step.ITEM, *map(str, key.place))
@@ -109,6 +111,14 @@ def _is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
         and len(key.before) > 1
         and (case.pair.route, steps) not in case.test.profile.variation.unsorted
     )
+
+
+def _share_their_generated_word(key: _Key) -> bool:
+    """In `team-659ee2a2-api` and `team-659ee2a2-web` it is the plain word that decides the order."""
+    if len(key.before) < 2 or type(key.before[0]) is not str or ids.is_uuid(key.before[0]):
+        return False
+    starts = [side[0][: shared_start(min(side), max(side))] for side in (key.before, key.after)]
+    return len({re.sub(r"[^\W_]+$", "", start) for start in starts}) > 1 and not times.of_value(key.before[0])
 
 
 def _keys(listing: Listing, case: Case) -> list[_Key]:
@@ -140,9 +150,10 @@ def _directions(column: list[Any]) -> set[int]:
 
 
 def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
-    """A column that is the same throughout is no sort key, unless it is a time or was asked for."""
+    """Unless it is a time or was asked for, a column of one value is no sort key, nor one of two in a short list."""
     pairs = listing.alignment.pairs
-    is_a_key = key.asked_for or times.of_value(key.before[0]) or min(len(set(key.before)), len(set(key.after))) > 1
+    values = min(len(set(key.before)), len(set(key.after)))
+    is_a_key = key.asked_for or times.of_value(key.before[0]) or values > 1 + (len(pairs) < 2 * _BEYOND_CHANCE)
     if not (is_a_key and key.has_ties and key.place):
         return False
     later = [i for i, _ in sorted(pairs, key=lambda pair: pair[1])]
