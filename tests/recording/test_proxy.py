@@ -86,7 +86,7 @@ def test_each_test_gets_a_file_inside_the_folder(tmp_path):
     with serving(echo) as target, proxying(target, tmp_path / "in/run") as url, ThreadPoolExecutor(8) as pool:
         seen = [*pool.map(lambda name: requests.get(url, headers={"Flagdiff-Test": quote(name)}).json(), names * 3)]
     assert {name: len(calls) for name, calls in entries(tmp_path / "in/run").items()} == dict.fromkeys(names, 3)
-    assert (tmp_path / "in/run/cart › adds.har").exists()
+    assert "cart › adds.har" in {file.name.lower() for file in (tmp_path / "in/run").iterdir()}  # whichever came first
     assert not any("Flagdiff-Test" in one["headers"] for one in seen)
 
 
