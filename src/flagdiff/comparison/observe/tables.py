@@ -37,7 +37,7 @@ class Table(NamedTuple):
 def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal: Callable[..., bool]) -> Table | None:
     """The unequal columns, if each item plainly answers to the one in its place. `equal` compares two columns."""
     unequal = _as_in_the_first_row(a, b, item, equal)
-    names: list[tuple[Any, ...]] = []
+    names: list[list[Any]] = []
     if not (unequal or _split(a, b, item, None, unequal, names, equal)):
         return None
     table = Table([], [])
@@ -46,17 +46,21 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
         if field.parent is item and are_own_ids(column):
             table.ids.append(column)
         elif not {dict, list}.isdisjoint(map(type, xs + ys)):
-            if len(a) > 1 and not any(len(set(column)) == len(a) for column in names):
+            if len(a) > 1 and not _are_named(names):
                 return None
             table.others.append(column)
             continue
-        elif _stays(column):
+        elif _stays(column) or (len(a) > _AT_ONCE and not field.name.label and _are_named(names)):
             table.others.append(column)
         else:
             return None
         if not renaming.agrees(xs, ys):
             return None
     return table
+
+
+def _are_named(equal_columns: list[list[Any]]) -> bool:
+    return any(len(set(map(str, column))) == len(column) for column in equal_columns)
 
 
 def are_own_ids(column: Column) -> bool:
@@ -87,7 +91,7 @@ def _split(
         ys = right[key]
         if xs == ys and equal(xs, ys):
             if type(xs[0]) is str and type(xs[-1]) is str:
-                names.append(map(str, xs))
+                names.append(xs)
         elif not (
             type(xs[0]) is dict and _split(xs, ys, at.child(key), key if top is None else top, unequal, names, equal)
         ):
