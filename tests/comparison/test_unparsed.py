@@ -53,3 +53,9 @@ def test_a_member_that_is_no_utf8_is_still_compared(tmp_path):
     off, on = (json.dumps(shelf(side) | {"note": "?"}).encode() for side in ("off", "on"))
     report = compare(tmp_path, [call(body=off)], [call(body=on.replace(b"?", b"\xff"))])
     assert [one.field for one in report.findings] == ["note"]
+
+
+def test_a_list_that_is_cut_off_alike_under_two_labels_is_no_match(tmp_path):
+    cut = json.dumps(shelf("off")["rows"])[:-30]
+    report = compare(tmp_path, [call(body=cut)], [call(body=cut, media="application/json; charset=utf-8")])
+    assert [one.verdict for one in report.comparisons[0].endpoints] == ["UNCOMPARED"]

@@ -29,11 +29,12 @@ _members = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
 def rest(one: Exchange, two: Exchange, walker: Walker, root: Field) -> tuple[Any, Any] | None:
-    """Both bodies with null for each member that is settled; nothing if none is."""
+    """Both bodies with null for each member that is settled; nothing where they must be read the usual way."""
     if not (len(one.body) in _WORTH_IT and decoder.is_plain_json(one) and decoder.is_plain_json(two)):
         return None
     if one.body.startswith(b"["):
-        return (None, None) if not one.request_body and _settles(one.body, two.body, walker, root, ()) else None
+        may_settle = one.body != two.body and not one.request_body  # equal bytes may be cut off alike
+        return (None, None) if may_settle and _settles(one.body, two.body, walker, root, ()) else None
     try:
         a, b = _members(one.body), _members(two.body)
         small = {key for key, value in a.items() if len(value) not in _WORTH_IT}
