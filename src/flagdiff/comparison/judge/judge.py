@@ -1,7 +1,5 @@
 """The only place where a verdict is decided."""
 
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
@@ -9,12 +7,11 @@ from typing import Any
 
 from flagdiff.bodies.headers import VALIDATORS
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.judge import clock, flow, look, meaning, numbers, order, text, variation
+from flagdiff.comparison.judge import clock, flow, look, meaning, numbers, order, paths, text, variation
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds, Test, Verdict
 from flagdiff.comparison.observe.observation import VALUE, Both, Difference, Lone, Observation, Pair, at_of
 from flagdiff.comparison.observe.walker import Walker
 from flagdiff.comparison.options import Options
-from flagdiff.comparison.pairing import routes
 from flagdiff.comparison.profile.profile import Profile
 from flagdiff.comparison.profile.variation import TYPES
 from flagdiff.model.fields import Step, Steps
@@ -47,17 +44,17 @@ def judge(observation: Observation, profile: Profile, options: Options) -> Judge
     standing, astray = [], set[Both]()
     for pair in observation.pairs:
         if astray and not astray.isdisjoint((sent.before, sent.after) for sent in pair.sent if sent.part == "path"):
-            lone += _apart(pair)
+            lone += paths.apart(pair)
             continue
-        astray.update(_redirected_apart(pair, profile))
-        if not pair.doubts or all(_is_renamed(both, pair, profile) for both in pair.doubts):
+        astray.update(paths.redirected_apart(pair, profile))
+        if not pair.doubts or all(paths.is_renamed(both, pair, profile) for both in pair.doubts):
             standing.append(pair)
-        elif prefixes := _move(pair, profile, options):
+        elif prefixes := paths.move(pair, profile, options):
             pair.route = pair.route._replace(path=pair.paths[0])
             moved[pair] = prefixes, _ruled(options.root(pair.rules), "endpoint_gone") or _changed("endpoint_gone")
             standing.append(pair)
         else:
-            lone += _apart(pair)
+            lone += paths.apart(pair)
     for pair in standing:
         if pair.listings and not options.raw:
             Walker(pair, profile.renaming.over(observation.renaming), set(), set()).line_up_again(
@@ -93,56 +90,6 @@ def _by_rule(rule: Rule) -> Evidence:
 
 def _ruled(root: Field, kind: str) -> Verdict | None:
     return next((_noise(_by_rule(rule)) for rule in root.rules if not rule.field and kind in rule.kinds), None)
-
-
-def _is_renamed(both: Both, pair: Pair, profile: Profile) -> bool:
-    """Whether two segments of a path are one generated value."""
-    x, y = both
-    use, parts = profile.flow.uses.get(both), ids.differing_parts(x, y)
-    if both in profile.flow.origins or (use and use.parts != {"doubt"}):
-        return True
-    moves_in_a_control = any(sent.before == x for control in pair.controls for sent in control.sent)
-    if moves_in_a_control and ids.could_answer(x, y):
-        return True
-    hinted = len(parts) != 1 or parts[0] != both or any(map(routes.looks_like_an_id, both))
-    return bool(parts) and all(
-        (len(a) > 5 and ids.same_generator(a, b, evidence=hinted))
-        or (
-            len(a) > 3
-            and b in profile.flow.partners.get(a, ())
-            and (a, b) != both
-            and profile.flow.uses.get((a, b), use) != use
-        )
-        for a, b in parts
-    )
-
-
-def _redirected_apart(pair: Pair, profile: Profile) -> Iterator[Both]:
-    """Numbers of two different pages that the runs were sent to. What those pages differ in follows from that."""
-    for one in pair.differences if 300 <= _code(pair.before.status) < 400 else ():
-        if one.steps == (Step.HEADER, "location") and one.before and one.after:
-            is_steady = pair.controls and all(
-                other.steps != one.steps for control in pair.controls for other in control.differences
-            )
-            parts = ids.differing_parts(*(re.sub(r"\w+://[^/]*", "", side) for side in (one.before, one.after)))
-            yield from (both for both in parts if is_steady and not profile.flow.is_id(both))
-
-
-def _code(status: int | str) -> int:
-    return status if isinstance(status, int) else 0
-
-
-def _move(pair: Pair, profile: Profile, options: Options) -> Both | None:
-    """One route with another prefix is another route. Several have moved, and so has one that the settings name."""
-    if not (prefixes := routes.prefixes(*pair.paths)):
-        return None
-    stated = any(pair.paths[1] == new + pair.paths[0].removeprefix(old) for old, new in options.settings.moved.items())
-    return prefixes if stated or len(profile.moves.get(prefixes, ())) > 1 else None
-
-
-def _apart(pair: Pair) -> Iterator[Lone]:
-    for side, call in enumerate((pair.before, pair.after)):
-        yield Lone(pair.route._replace(path=pair.paths[side] or pair.route.path), pair.rules, side, call, pair.writes)
 
 
 def _of_a_lone_call(lone: Lone, test: Test, options: Options) -> Verdict | None:
