@@ -12,7 +12,7 @@ from support import SIDES, call, entry
 from flagdiff.model.settings import Limits
 from flagdiff.readers import formats, plan
 from flagdiff.readers.files import Store
-from flagdiff.readers.index import index_run
+from flagdiff.readers.index import index_run, list_run
 
 FENCE = "```"
 
@@ -21,7 +21,8 @@ def read(path):
     """Each test's exchanges."""
     store = Store(Limits())
     try:
-        run = index_run("run", [Path(path)], store.limits, lambda files: [formats.survey(store, one) for one in files])
+        listed = list_run("run", [Path(path)])
+        run = index_run(listed, store.limits, lambda files: [formats.survey(store, one) for one in files])
         assert not run.problems
         return {test: formats.read(store, parts, assets=False) for test, parts in plan.plan([run])[0].items()}
     finally:

@@ -45,3 +45,4 @@ class Recording(Struct, frozen=True):
     exchanges: list[Exchange]
     run_start: float
     run_end: float
+    first: int = 0  # of a stretch of a long test: how many calls came before it

@@ -2,23 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from flagdiff.model.exchange import NO_RESPONSE, Recording
+from flagdiff.model.exchange import NO_RESPONSE, Exchange, Recording
 from flagdiff.model.report import Run
 from flagdiff.model.settings import Limits
+from flagdiff.pipeline.shelf import Shelf
 from flagdiff.pipeline.sources import Source
 from flagdiff.pipeline.workers import Context, Workers
 from flagdiff.readers import formats, plan
-from flagdiff.readers.files import File
-from flagdiff.readers.index import RunIndex, index_run
+from flagdiff.readers.files import MB, File
+from flagdiff.readers.index import RunIndex, index_run, list_run
 from flagdiff.readers.survey import Part, Survey
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
 
 FILES_A_BATCH, TESTS_A_BATCH = 100, 20
+_LARGE = 20 * MB
 _MOST_EXECUTIONS = 8  # of one hook in one run
 
 
@@ -27,9 +32,14 @@ class Job(NamedTuple):
     parts: list[list[Part]]  # for each run
     spans: list[tuple[float, float]]
     damaged: set[int]  # runs in which a file of this test's name could not be read
+    stretch: Sequence[tuple[Shelf, range]] = ()  # of a long test, in each run
 
     def failed(self, run: int) -> bool:
         return any(part.failed for part in self.parts[run])
+
+    def only(self, runs: Sequence[int]) -> "Job":
+        parts, spans = [self.parts[at] for at in runs], [self.spans[at] for at in runs]
+        return self._replace(parts=parts, spans=spans, stretch=self.stretch and [self.stretch[at] for at in runs])
 
 
 class Hook(NamedTuple):
@@ -46,12 +56,18 @@ def in_batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
 def survey(
     sources: list[Source], limits: Limits, workers: Workers, progress: Progress
 ) -> tuple[list[RunIndex], list[Job]]:
-    def surveyor(label: str, files: list[File]) -> Iterator[Survey]:
-        for done, batch in enumerate(workers.map(_survey_batch, in_batches(files, FILES_A_BATCH)), 1):
-            progress(f"reading {label}", min(done * FILES_A_BATCH, len(files)), len(files))
+    runs = [list_run(label, paths) for label, paths in sources]
+    batches = [some for run in runs for some in in_batches(run.files, FILES_A_BATCH)]
+    on_disk = workers.map(_survey_batch, batches, heavy=_is_large(batches[0] if batches else []))  # all runs at once
+
+    def surveyor(run: RunIndex, files: list[File]) -> Iterator[Survey]:
+        some = in_batches(files, FILES_A_BATCH)
+        found = islice(on_disk, len(some)) if files is run.files else workers.map(_survey_batch, some)
+        for done, batch in enumerate(found, 1):
+            progress(f"reading {run.label}", min(done * FILES_A_BATCH, len(files)), len(files))
             yield from batch
 
-    runs = [index_run(label, paths, limits, partial(surveyor, label)) for label, paths in sources]
+    runs = [index_run(run, limits, partial(surveyor, run)) for run in runs]
     plans, spans = plan.plan(runs), [run.span for run in runs]
     jobs = []
     for test in sorted({test for tests in plans for test in tests}):
@@ -59,6 +75,12 @@ def survey(
         names = {part.file.name for some in parts for part in some}
         jobs.append(Job(test, parts, spans, {at for at, run in enumerate(runs) if not names.isdisjoint(run.problems)}))
     return runs, jobs
+
+
+def _is_large(files: Sequence[File]) -> bool:
+    with suppress(OSError):  # the survey will say what is wrong
+        return sum(Path(file.path).stat().st_size for file in files) > _LARGE
+    return False
 
 
 def _survey_batch(context: Context, files: Sequence[File]) -> list[Survey]:
@@ -98,19 +120,30 @@ def load(context: Context, job: Job, census: Census) -> tuple[list[Recording], s
         context.last_read.clear()
         context.options.decoder.forget()
     for at, (parts, span) in enumerate(zip(job.parts, job.spans, strict=True)):
-        try:
-            exchanges = context.last_read[tuple(parts)] = context.last_read.get(tuple(parts)) or formats.read(
-                context.store, parts, assets=context.options.settings.page_assets
-            )
-        except formats.Damaged as error:
-            exchanges = []
-            damaged.add(at)
-            census.problems.add((at, str(error)))
-        census.counts[at, "tests"] += bool(exchanges) and not all(part.window for part in parts)  # a hook is no test
-        census.counts[at, "exchanges"] += len(exchanges)
-        census.counts[at, "responses"] += sum(exchange.status != NO_RESPONSE for exchange in exchanges)
-        recordings.append(Recording(exchanges, *span))
+        if job.stretch:
+            shelf, calls = job.stretch[at]
+            recordings.append(Recording(shelf.take(calls), *span, calls.start))
+        else:
+            exchanges = context.last_read[tuple(parts)] = read(context, parts, at, census)
+            damaged.update([at] * (exchanges is None))
+            recordings.append(Recording(exchanges or [], *span))
     return recordings, damaged
+
+
+def read(
+    context: Context, parts: list[Part], run: int, census: Census, keep: formats.Keep | None = None
+) -> list[Exchange] | None:
+    """None where a file is damaged."""
+    assets = context.options.settings.page_assets
+    try:
+        exchanges = context.last_read.get(tuple(parts)) or formats.read(context.store, parts, assets=assets, keep=keep)
+    except formats.Damaged as error:
+        census.problems.add((run, str(error)))
+        return None
+    census.counts[run, "tests"] += bool(exchanges) and not all(part.window for part in parts)  # a hook is no test
+    census.counts[run, "exchanges"] += len(exchanges)
+    census.counts[run, "responses"] += sum(exchange.status != NO_RESPONSE for exchange in exchanges)
+    return exchanges
 
 
 def hooks(runs: list[RunIndex]) -> list[Hook]:

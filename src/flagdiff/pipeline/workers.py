@@ -32,7 +32,7 @@ class Context(NamedTuple):
     """Each process has its own, since open archives cannot be shared."""
 
     store: Store
-    last_read: dict[tuple[Part, ...], list[Exchange]]  # one test's, so that a run of one large test is read once
+    last_read: dict[tuple[Part, ...], list[Exchange] | None]  # one test's, so that a large body is read once
     options: Options
     shared: Any = None  # what an earlier stage worked out
 
@@ -91,8 +91,9 @@ class Workers:
             self._pool.shutdown()
             self._pool = None
 
-    def map(self, work: Callable[[Context, T], R], batches: Sequence[T]) -> Iterator[R]:
-        if self._jobs == 1 or len(batches) < _WORTH_PROCESSES:
+    def map(self, work: Callable[[Context, T], R], batches: Sequence[T], *, heavy: bool = False) -> Iterator[R]:
+        """`heavy` says that even two batches are worth a process each."""
+        if self._jobs == 1 or len(batches) < _WORTH_PROCESSES - heavy:
             yield from (work(self._local, batch) for batch in batches)
             return
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor

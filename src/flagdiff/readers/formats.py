@@ -1,7 +1,7 @@
 """The formats that flagdiff reads. To add one, write a module with `survey` and `read`, and list it here."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Raw
@@ -21,9 +21,12 @@ _RECORDING_MEMBER = re.compile(
 )
 
 
+Keep = Callable[[Exchange], Exchange]
+
+
 class Format(NamedTuple):
     survey: Callable[[Candidate], Survey | None]  # None for a file of another format; raises ValueError on damage
-    read: Callable[[Store, Part, bool], list[Exchange]] = lambda store, part, assets: []
+    read: Callable[[Store, Part, bool], Iterable[Exchange]] = lambda store, part, assets: []
 
 
 FORMATS = {
@@ -61,22 +64,26 @@ def survey(store: Store, file: File) -> Survey:
         )
 
 
-def read(store: Store, parts: list[Part], *, assets: bool) -> list[Exchange]:
-    """One test's exchanges, in order of time. Raises Damaged."""
-    exchanges = []
-    held = 0
-    for part in parts:
-        try:
-            found = FORMATS[part.format].read(store, part, assets)
-        except (ValueError, OSError, RecursionError) as error:
-            raise Damaged(f"{part.file}: {text.explain(error)}") from None
-        exchanges += found
-        if len(parts) > 1:  # one part is within the limit by itself
-            held += sum(len(exchange.body) + len(exchange.request_body) for exchange in found)
-            store.check_size(f"{part.file}: with the files before it, one test", held, "file_mb")
+def read(store: Store, parts: list[Part], *, assets: bool, keep: Keep | None = None) -> list[Exchange]:
+    """One test's exchanges, in order of time. Each passes through `keep` as soon as it is read. Raises Damaged."""
+    found = _each(store, parts, assets)
+    exchanges = list(map(keep, found) if keep else found)
     if len(parts) > 1 or not all(part.whole_attempt for part in parts):  # a runner's trace has a finer order of its own
         exchanges.sort(key=lambda exchange: exchange.started)
     return sockets.joined(revalidation.with_cached_bodies(exchanges))
+
+
+def _each(store: Store, parts: list[Part], assets: bool) -> Iterator[Exchange]:
+    held = 0
+    for part in parts:
+        try:
+            for exchange in FORMATS[part.format].read(store, part, assets):
+                held += len(exchange.body) + len(exchange.request_body)
+                yield exchange
+        except (ValueError, OSError, RecursionError) as error:
+            raise Damaged(f"{part.file}: {text.explain(error)}") from None
+        if len(parts) > 1:  # one part is within the limit by itself
+            store.check_size(f"{part.file}: with the files before it, one test", held, "file_mb")
 
 
 def _unrecognised(candidate: Candidate) -> Survey:

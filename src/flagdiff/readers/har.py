@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from flagdiff.readers.survey import Candidate, Part, Survey, span
 _LOG = re.compile(r'"log"\s*:\s*\{')
 _OURS = re.compile(rb'"creator"\s*:\s*\{\s*"name"\s*:\s*"flagdiff"')
 _TEST = re.compile(r'"_test"\s*:\s*("(?:[^"\\]|\\.)*")\s*,\s*"entries"')  # as `record` and `replay` write it
-_ATTACHED = re.compile(rb'"_(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.){0,1000}")')
+_ATTACHED = re.compile(rb'_(?<="_)(?:file|sha1)"\s*:\s*("(?:[^"\\]|\\.){0,1000}")')
 _OVERLAP = 4096  # between two blocks; longer than what is searched for
 
 
@@ -28,7 +29,7 @@ def survey(candidate: Candidate) -> Survey | None:
     for block in har_stream.blocks(candidate.store, file):
         data, digest = data[-_OVERLAP:] + block, zlib.crc32(block, digest)
         has_entries = has_entries or har_stream.ENTRIES.search(data) is not None
-        times += har_entry.time_span(data)
+        times += har_entry.starts(data)
         names.update(_ATTACHED.findall(data))
     if not has_entries:
         return None
@@ -38,22 +39,16 @@ def survey(candidate: Candidate) -> Survey | None:
             attached.append(file.sibling(text.load_json(name, str)))
     start, end = span(times)
     title = text.load_json(named[1], str) if (named := _TEST.search(candidate.opening)) else None
-    part = Part(format="har", file=file, title=title, start=start, end=end, digest=digest)
+    part = Part(format="har", file=file, title=title, start=start, end=end, digest=digest, exchanges=len(times))
     return Survey(parts=[part], attached=[body for body in attached if body and body != file])
 
 
-def read(store: Store, part: Part, assets: bool) -> list[Exchange]:
+def read(store: Store, part: Part, assets: bool) -> Iterator[Exchange]:
     attachments = har_entry.Attachments(store, part.file, lambda body: part.file.sibling(body.file or body.sha1 or ""))
-    exchanges: list[Exchange] = []
     source = part.file.source
     for batch, entries in enumerate(har_stream.batches(store, part.file)):
-        store.check_size(f"{part.file}: one exchange", max(map(len, entries), default=0), "body_mb")
         shared = _Shared()
-        for stored in entries:
-            try:
-                entry = text.load_json(stored, har_entry.Entry)
-            except ValueError as error:
-                raise ValueError(f"entry {len(exchanges) + 1}: {text.explain(error)}") from None
+        for entry in entries:
             exchange = har_entry.to_exchange(entry, attachments, source, assets=assets)
             if (
                 exchange.lost == har_entry.STREAMED
@@ -61,8 +56,7 @@ def read(store: Store, part: Part, assets: bool) -> list[Exchange]:
                 and _OURS.search(store.head(part.file, 4096))
             ):
                 exchange = replace(exchange, lost="")
-            exchanges.append(shared.compact(exchange) if batch else exchange)
-    return exchanges
+            yield shared.compact(exchange) if batch else exchange
 
 
 def _is_known_empty(entry: har_entry.Entry) -> bool:

@@ -15,7 +15,7 @@ from flagdiff.model.exchange import NO_RESPONSE, Exchange, Incidental, Role
 from flagdiff.model.values import ABSENT
 from flagdiff.readers import jsonl
 from flagdiff.readers.files import File, Store
-from flagdiff.readers.survey import instant, span
+from flagdiff.readers.survey import instant
 
 _REMEDY = "; to keep it, record through `flagdiff record`"
 NOT_HELD = "the recording does not hold the body" + _REMEDY
@@ -25,7 +25,7 @@ MANGLED = "the recorder stored a binary body as text" + _REMEDY
 NO_MESSAGES = "the recording holds no messages of the socket; Playwright 1.66 records them"
 
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
-_STARTED = re.compile(rb'"startedDateTime"\s*:\s*"([^"]{10,40})"')
+_STARTED = re.compile(rb'DateTime"(?<="startedDateTime")\s*:\s*"([^"]{10,40})"')  # a rare first letter is found sooner
 _API_TYPES = {"fetch", "xhr", "empty", "eventsource", "websocket", "ping"}
 _DOCUMENT_TYPES = {"document", "iframe", "frame"}
 _ASSET_MEDIA = re.compile(r"^(image|font|audio|video)/|css|javascript|ecmascript|font|wasm")
@@ -113,8 +113,9 @@ class Attachments:
         return data
 
 
-def time_span(data: bytes) -> tuple[float, float]:
-    return span(map(instant, _STARTED.findall(data)))
+def starts(data: bytes) -> list[float]:
+    """When each entry started, found without parsing it."""
+    return list(map(instant, _STARTED.findall(data)))
 
 
 def has_no_body(method: str, status: int) -> bool:

@@ -27,6 +27,8 @@ Surveyor = Callable[[list[File]], Iterable[Survey]]
 class RunIndex:
     label: str
     parts: list[Part] = field(default_factory=list)
+    roots: list[Path] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)  # on disk
     skipped: Counter[str] = field(default_factory=Counter)
     problems: dict[str, str] = field(default_factory=dict)  # file name -> error
     shards: set[str] = field(default_factory=set)  # where it has several folders, their names start its files' names
@@ -41,12 +43,17 @@ class RunIndex:
         return hashlib.sha256(repr(sorted(part.digest for part in self.parts)).encode()).hexdigest()[:16]
 
 
-def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor) -> RunIndex:
-    """Raises FlagdiffError where the run holds no recording at all, or passes a limit."""
-    run = RunIndex(label)
-    shown = ", ".join(map(str, roots))
+def list_run(label: str, roots: list[Path]) -> RunIndex:
+    """With only its files on disk."""
+    run = RunIndex(label, roots=roots)
     run.shards = {root.name for root in roots} if len({root.name for root in roots}) > 1 else set()
-    pending = [file for root in roots for file in _files(root, root.name if run.shards else "", run.skipped)]
+    run.files = [file for root in roots for file in _files(root, root.name if run.shards else "", run.skipped)]
+    return run
+
+
+def index_run(run: RunIndex, limits: Limits, surveyor: Surveyor) -> RunIndex:
+    """Raises FlagdiffError where the run holds no recording at all, or passes a limit."""
+    shown, pending = ", ".join(map(str, run.roots)), run.files
     attempts: dict[File, Attempt] = {}
     doubtful: dict[File, str] = {}
     unpacked = members = 0
@@ -76,7 +83,7 @@ def index_run(label: str, roots: list[Path], limits: Limits, surveyor: Surveyor)
     parts = [_with_attempt(part, attempts.get(part.file)) for part in _without_slices(run.parts, run.skipped)]
     run.parts = _without_copies(parts, run.skipped)
     if not any(part.digest for part in run.parts):
-        raise FlagdiffError(next(iter(run.problems.values()), f"{shown}: {_why_nothing(run, roots)}"))
+        raise FlagdiffError(next(iter(run.problems.values()), f"{shown}: {_why_nothing(run)}"))
     return run
 
 
@@ -149,11 +156,11 @@ def _with_attempt(part: Part, attempt: Attempt | None) -> Part:
     return replace(part, project=attempt.project, retry=attempt.retry) if attempt else part
 
 
-def _why_nothing(run: RunIndex, roots: list[Path]) -> str:
+def _why_nothing(run: RunIndex) -> str:
     if run.skipped[NO_TRAFFIC]:
         return "no trace holds network data; Playwright records it only with the trace's `snapshots` setting on"
     if others := {why: count for why, count in run.skipped.items() if why != STRAY}:
         return "no HTTP traffic, only " + " and ".join(f"{count} {why}" for why, count in sorted(others.items()))
     if not run.skipped:
-        return "it is empty" if roots[0].is_file() else "the folder is empty"
+        return "it is empty" if run.roots[0].is_file() else "the folder is empty"
     return "no Playwright trace, HAR file, Newman report or proxymock RRPair found"

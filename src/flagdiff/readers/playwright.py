@@ -9,7 +9,7 @@ from flagdiff import text
 from flagdiff.model.exchange import Exchange
 from flagdiff.readers import har_entry, jsonl, playwright_steps
 from flagdiff.readers.files import File, Store
-from flagdiff.readers.survey import Candidate, Part, Survey, Window
+from flagdiff.readers.survey import Candidate, Part, Survey, Window, span
 
 NO_TRAFFIC = "traces without network data"
 
@@ -49,7 +49,7 @@ def survey(candidate: Candidate) -> Survey | None:
     if not _on_one_clock(network, steps):
         steps = steps._replace(begins=0, windows=[])
     calls = [float(moment) for moment in _MONOTONIC.findall(network)] if steps.windows else []
-    start, end = har_entry.time_span(network)
+    start, end = span(starts := har_entry.starts(network))
     part = Part(
         format="playwright",
         file=file,
@@ -57,6 +57,7 @@ def survey(candidate: Candidate) -> Survey | None:
         start=start,
         end=end,
         digest=zlib.crc32(network),
+        exchanges=len(starts),
         failed=steps.failed,
         whole_attempt=_RUNNER in members,
         windows=tuple(window for window in steps.windows if any(window.start <= at <= window.end for at in calls)),
@@ -101,7 +102,7 @@ def _title(store: Store, context: File) -> str | None:
 def _on_one_clock(network: bytes, steps: playwright_steps.Steps) -> bool:
     """A browser on a Playwright server has a monotonic clock of its own, by which no call can be tied to a step."""
     first = network[: network.find(b"\n") + 1 or None]
-    started, monotonic = har_entry.time_span(first)[0], _MONOTONIC.search(first)
+    started, monotonic = span(har_entry.starts(first))[0], _MONOTONIC.search(first)
     if not (steps.origin and started and monotonic):
         return True
     return abs(started * 1000 - float(monotonic[1]) - steps.origin) < _CLOCK_SLACK_MS

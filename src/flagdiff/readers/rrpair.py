@@ -66,7 +66,8 @@ def survey(candidate: Candidate) -> Survey | None:
     pairs = [(pair.ts, None if pair.http else pair.l7protocol[:20] or "non-HTTP") for pair in _pairs(candidate)]
     skipped = Counter(f"{protocol} pairs" for _, protocol in pairs if protocol)
     start, end = span(instant(stamp) for stamp, _ in pairs)
-    part = Part(format="rrpair", file=candidate.file, title="", start=start, end=end, digest=zlib.crc32(candidate.data))
+    file, digest = candidate.file, zlib.crc32(candidate.data)
+    part = Part(format="rrpair", file=file, title="", start=start, end=end, digest=digest, exchanges=len(pairs))
     return Survey(parts=[part] if skipped.total() < len(pairs) else [], skipped=dict(skipped))
 
 

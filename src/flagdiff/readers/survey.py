@@ -30,6 +30,7 @@ class Part(Struct, frozen=True, kw_only=True):
     start: float = 0
     end: float = 0
     digest: int = 0  # a checksum of its traffic; 0 where it has none
+    exchanges: int = 1  # about how many
     project: str | None = None
     retry: int | None = None
     failed: bool = False

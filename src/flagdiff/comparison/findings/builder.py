@@ -1,9 +1,10 @@
 """What every finding of one endpoint is built with: its id, its mask, its calls and its rule."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from flagdiff.comparison.findings import identity, shown
@@ -14,7 +15,7 @@ from flagdiff.comparison.judge.grounds import Breach, Test, Verdict
 from flagdiff.comparison.observe.observation import Answered, Both, Difference, Lone, Pair
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.pairing.routes import Route, segments_of
+from flagdiff.comparison.pairing.routes import Route
 from flagdiff.model import rule_text
 from flagdiff.model.kinds import KINDS
 from flagdiff.model.report import Finding
@@ -24,7 +25,6 @@ from flagdiff.shapes.secrets import Mask, revealed
 MOST_EXAMPLES = 5
 SETTLED_BY_A_CONTROL = "record the flag-off run again, and give that as --control"
 
-_MOST_READS = 500
 _MOST_PINS = 200  # and places; beyond that, one digest stands for all
 
 Judged = tuple[Pair, Difference, Breach, bool]  # and whether it is unsure
@@ -35,26 +35,44 @@ class Subject:
     """One test's calls to one route, with all that the judge did not find to be noise."""
 
     route: Route
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: dict[Pair, list[tuple[Difference, Verdict]]] = field(default_factory=dict)
+    took: list[tuple[float | None, float | None]] = field(default_factory=list)  # of each pair, even one that is let go
     differences: list[Judged] = field(default_factory=list)
     lone: list[tuple[Lone, Verdict | None]] = field(default_factory=list)
     moved: list[tuple[Pair, Both]] = field(default_factory=list)
+
+    def let_go(self) -> None:
+        """Of the pairs that no finding and no note can come to show."""
+        kept = {pair for pair, *_ in (*self.differences, *self.moved)}
+        kept.update({(pair.walked, pair.uncompared): pair for pair in reversed(self.pairs)}.values())
+        kept.update([max(self.pairs, key=delay)] if self.pairs else [])
+        self.pairs = {pair: verdicts for pair, verdicts in self.pairs.items() if pair in kept or pair.losses}
+
+    def update(self, later: "Subject") -> None:
+        self.pairs |= later.pairs
+        self.took += later.took
+        self.differences += later.differences
+        self.lone += later.lone
+        self.moved += later.moved
+
+
+def delay(pair: Pair) -> float:
+    return -inf if pair.before.ms is None or pair.after.ms is None else pair.after.ms - pair.before.ms
 
 
 class Quotes:
     """A test's calls. They are read again only if it has a finding to show."""
 
-    def __init__(self, read: Callable[[], list[list[Call]]], names: tuple[str, ...]) -> None:
+    def __init__(self, read: Callable[[], Sequence[dict[int, Call]]], names: tuple[str, ...]) -> None:
         self._read, self._names = read, names
 
     @cached_property
-    def calls(self) -> list[list[Call]]:
+    def calls(self) -> Sequence[dict[int, Call]]:
         return self._read()
 
     @cached_property
     def masks(self) -> Masks:
-        """They know the credentials of every write, of the first reads of each route, and of the calls on show."""
-        return Masks([list(_early(side)) for side in self.calls], self._names)
+        return Masks([list(side.values()) for side in self.calls], self._names)
 
     def of(self, pair: Pair) -> tuple[Call, Call]:
         return self.calls[0][pair.before.index], self.calls[1][pair.after.index]
@@ -79,7 +97,7 @@ class Builder:
             shows[like := (one.steps, breach.kind, breach.notice)] += 1
             if shows[like] <= MOST_EXAMPLES:
                 calls += quotes.of(pair)
-        calls += [call for pair in subject.pairs[:1] for call in quotes.of(pair)]
+        calls += [call for pair in list(subject.pairs)[:1] for call in quotes.of(pair)]
         values = [(one.before, one.after) for _, one, _, _ in subject.differences]
         unveiled = [found for x, y in values for found in (revealed(x, y), revealed(y, x)) if found]
         return quotes.masks.showing(dict.fromkeys(calls), unveiled)
@@ -126,14 +144,6 @@ class Builder:
             places=_bounded({identity.digest(place)[:8] for place in places or [("", "")]}),
             **rest,
         )
-
-
-def _early(calls: list[Call]) -> Iterator[Call]:
-    met: Counter[object] = Counter()
-    for call in calls:
-        met[like := (call.operation, call.exchange.status, *segments_of(call, ()))] += 1
-        if not call.reads or met[like] <= _MOST_READS:
-            yield call
 
 
 def _masked(pin: str, mask: Mask) -> str:

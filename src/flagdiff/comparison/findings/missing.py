@@ -20,7 +20,7 @@ def findings(builder: Builder) -> Iterator[Finding]:
         ]
         if not found:
             continue
-        counts = [len(subject.pairs) + sum(lone.side == at for lone, _ in subject.lone) for at in (0, 1)]
+        counts = [len(subject.took) + sum(lone.side == at for lone, _ in subject.lone) for at in (0, 1)]
         calls = [builder.quotes.calls[side][lone.call.index] for lone, _ in found]
         asked = [
             builder.mask.text(f"{call.path}{call.query and '?'}{call.query} {call.operation}".strip())[:240]

@@ -46,7 +46,9 @@ def is_error(pair: Pair) -> bool:
     return isinstance(pair.before.status, int) and pair.before.status >= 400
 
 
-def count(chances: Iterable[Chance], observation: Observation, calls: list[Call]) -> Counter[tuple[Chance, Route]]:
+def count(
+    chances: Iterable[Chance], observation: Observation, calls: Mapping[int, Call]
+) -> Counter[tuple[Chance, Route]]:
     """In one test. What lies below an item or a field that went had no chance."""
     by_start: dict[object, list[Chance]] = defaultdict(list)
     for chance in chances:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from flagdiff.comparison.findings import differences, identity, missing, security, shown, slower, view
 from flagdiff.comparison.findings.builder import Builder, Quotes, Subject
 from flagdiff.comparison.findings.reach import Claim
-from flagdiff.comparison.judge.grounds import Evidence, Verdict
+from flagdiff.comparison.judge.grounds import Evidence, Test, Verdict
 from flagdiff.comparison.judge.judge import Judgement, hidden
 from flagdiff.comparison.observe.observation import Answered
 from flagdiff.comparison.options import Options
@@ -44,7 +44,8 @@ class Tally:
         self._calls: dict[tuple[str, str], tuple[list[Answered], list[Answered]]] = defaultdict(lambda: ([], []))
         self._paired = self._compared = self._flag_differs = 0
 
-    def add(self, judgement: Judgement, quotes: Quotes) -> None:
+    def count(self, judgement: Judgement) -> dict[Route, Subject]:
+        """Counts calls and noise. What it returns is still to be told."""
         observation = judgement.test.observation
         self._left_out.update(observation.left_out)
         self._excluded.update(observation.excluded)
@@ -52,32 +53,39 @@ class Tally:
         for pair in observation.pairs:
             if pair.flag_differs and (pair.controls or not observation.controls):
                 self._flag_differs += pair.route not in judgement.test.profile.flag_moves
-        for route, subject in self._subjects(judgement).items():
-            path = shown.path(route.path, self._options.settings.mask)
-            findings = [] if observation.unreadable else self._findings_of(judgement, subject, quotes)
-            verdict, structure, values, note = _verdict(subject, findings)
-            if observation.unreadable:
-                verdict, note = "UNCOMPARED", "the other run's file is damaged"
-            operation = shown.path(route.operation, ())
-            self._endpoints.append(
-                Endpoint(observation.test, route.method, path, verdict, structure, values, *route[3:], note, operation)
-            )
-            calls = self._calls[route.method, path]
+        for route, subject in (subjects := self._subjects(judgement)).items():
+            calls = self._calls[route.method, shown.path(route.path, self._options.settings.mask)]
             for pair in subject.pairs:
                 calls[0].append(pair.before)
                 calls[1].append(pair.after)
                 self._paired += pair.walked or bool(pair.uncompared)
                 self._compared += pair.walked
-                self._left_out.update([OTHER_STATUS] * 2 * (not (pair.walked or pair.uncompared or pair.status_only)))
+                if not (pair.walked or pair.uncompared or pair.status_only):
+                    self._left_out[OTHER_STATUS] += 2
             for lone, _ in subject.lone:
                 calls[lone.side].append(lone.call)
+        return subjects
+
+    def tell(self, test: Test, subjects: dict[Route, Subject], quotes: Quotes) -> None:
+        """Makes a test's endpoints and findings."""
+        observation = test.observation
+        for route, subject in subjects.items():
+            findings = [] if observation.unreadable else self._findings_of(test, subject, quotes)
+            verdict, structure, values, note = _verdict(subject, findings)
+            if observation.unreadable:
+                verdict, note = "UNCOMPARED", "the other run's file is damaged"
+            path, operation = shown.path(route.path, self._options.settings.mask), shown.path(route.operation, ())
+            self._endpoints.append(
+                Endpoint(observation.test, route.method, path, verdict, structure, values, *route[3:], note, operation)
+            )
 
     def _subjects(self, judgement: Judgement) -> dict[Route, Subject]:
         """Counts the noise, and sorts the rest by route."""
         subjects: dict[Route, Subject] = {}
         for pair, verdicts in judgement.pairs.items():
             subject = subjects.get(pair.route) or subjects.setdefault(pair.route, Subject(pair.route))
-            subject.pairs.append(pair)
+            subject.pairs[pair] = verdicts
+            subject.took.append((pair.before.ms, pair.after.ms))
             for one, (grade, grounds) in verdicts:
                 if isinstance(grounds, Evidence):
                     self._noise[pair.route, one.steps, grounds] += 1
@@ -142,11 +150,11 @@ class Tally:
             uses.append(RuleUse(f"exclude {rule_text.in_short(exclude)}", bool(calls), calls))
         return uses
 
-    def _findings_of(self, judgement: Judgement, subject: Subject, quotes: Quotes) -> list[Finding]:
-        builder = Builder(judgement.test, subject, quotes, self._options)
+    def _findings_of(self, test: Test, subject: Subject, quotes: Quotes) -> list[Finding]:
+        builder = Builder(test, subject, quotes, self._options)
         findings = [finding for find in _OF_VERDICTS for finding in find(builder)]
         for finding in (finding for find in FINDERS for finding in find(builder)):
-            root = self._options.root(builder.sources.get(finding.id, subject.pairs[0]).rules)
+            root = self._options.root(builder.sources.get(finding.id, next(iter(subject.pairs))).rules)
             at = root.at(fields.parse(finding.field or fields.BODY))
             if not ((verdict := hidden(at, finding.kind)) and self._filter(subject.route, at.steps, verdict)):
                 findings.append(finding)
@@ -158,7 +166,7 @@ class Tally:
                 self._viewed[like := (finding.path, finding.field, finding.kind)] += 1
                 has_room = self._viewed[like] <= _VIEWS_OF_ONE_KIND and len(self._views) < self._most_views
                 if name not in self._views and has_room:
-                    verdicts = judgement.pairs[pair]
+                    verdicts = subject.pairs[pair]
                     self._views[name] = view.side_by_side(pair, quotes.of(pair), verdicts, self._options, builder.mask)
                 finding = replace(finding, view=name)
             self._findings.append(finding)
@@ -183,7 +191,7 @@ def _verdict(subject: Subject, findings: list[Finding]) -> tuple[Status, Status,
     verdict: Status = "MISMATCH" if aspects else "UNCOMPARED" if note else "MATCH"
     bodies: Status = "MATCH" if all(pair.walked for pair in pairs) else "UNCOMPARED"
     if not note and any(lone.skipped for lone, _ in subject.lone):
-        counts = [len(pairs) + sum(lone.side == side for lone, _ in subject.lone) for side in (0, 1)]
+        counts = [len(subject.took) + sum(lone.side == side for lone, _ in subject.lone) for side in (0, 1)]
         note = f"{counts[0]} calls against {counts[1]}; waits and repeats are skipped"
     return (
         verdict,

@@ -69,7 +69,8 @@ class Observer:
         self._returned: set[Both] = set()
         self._walkers: list[Walker] = []
         try:
-            self.calls = calls_of(runs[0].exchanges, options.decoder), calls_of(runs[1].exchanges, options.decoder)
+            earlier, later = (calls_of(run.exchanges, options.decoder, run.first) for run in runs)
+            self.calls = earlier, later
             sides = selection.select(self.calls, options, self.observation.left_out)
             self._named = {call: routes.segments_of(call, options.settings.paths) for side in sides for call in side}
             before, after = map(self._taken, sides)

@@ -12,7 +12,7 @@ from flagdiff.model.values import EMPTY, Place, Text, leaves
 from flagdiff.shapes.ids import blur
 
 _URL = re.compile(r"(?:([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^/?#]*))?([^?#]*)\??([^#]*)", re.DOTALL)
-_READS = {"GET", "HEAD", "OPTIONS", "QUERY"}
+READS = {"GET", "HEAD", "OPTIONS", "QUERY"}
 _ASKING = re.compile(r"search|filter|count|lookup|find|paginate|query|scan|get|list|describe")
 _TARGET = re.compile(r"x-[\w-]*target|soapaction")
 _BARE_NAME = re.compile(r"(?:^|&)([A-Za-z][A-Za-z-]{2,30})(?=&|$)")
@@ -30,7 +30,7 @@ class Call:
         self.segments = [unquote(part) for part in self.path.split("/")] if "%" in path else self.path.split("/")
         if not (query or exchange.request_body):  # most calls; this spares the look
             self.asked, self.operation = {}, ""
-        self.reads = exchange.method in _READS or self._only_asks()
+        self.reads = exchange.method in READS or self._only_asks()
         self.writes_before = 0
 
     def _only_asks(self) -> bool:
@@ -81,8 +81,8 @@ class Call:
         return self._decoder.response(self.exchange)
 
 
-def calls_of(exchanges: list[Exchange], decoder: Decoder) -> list[Call]:
-    calls = [Call(exchange, index, decoder) for index, exchange in enumerate(exchanges)]
+def calls_of(exchanges: list[Exchange], decoder: Decoder, first: int = 0) -> list[Call]:
+    calls = [Call(exchange, index, decoder) for index, exchange in enumerate(exchanges, first)]
     writes = 0
     for call in calls:
         call.writes_before = writes
