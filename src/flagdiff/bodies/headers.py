@@ -54,6 +54,11 @@ def of(exchange: Exchange, also: Collection[str] = ()) -> dict[str, Any]:
     return found
 
 
+def are_alike(before: Exchange, after: Exchange, also: Collection[str] = ()) -> bool:
+    """Without parsing any: they differ only in what is left out."""
+    return not any(_is_seen(name) or name in also for name, _ in before.headers.items() ^ after.headers.items())
+
+
 def of_pair(before: Exchange, after: Exchange, also: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Any]]:
     """A 304 leaves out the headers that have not changed, so beside a full answer it lacks none."""
     a, b = of(before, also), of(after, also)

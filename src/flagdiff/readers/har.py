@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -46,38 +47,13 @@ def survey(candidate: Candidate) -> Survey | None:
 def read(store: Store, part: Part, assets: bool) -> Iterator[Exchange]:
     attachments = har_entry.Attachments(store, part.file, lambda body: part.file.sibling(body.file or body.sha1 or ""))
     source = part.file.source
-    for batch, entries in enumerate(har_stream.batches(store, part.file)):
-        shared = _Shared()
-        for entry in entries:
-            exchange = har_entry.to_exchange(entry, attachments, source, assets=assets)
-            if (
-                exchange.lost == har_entry.STREAMED
-                and _is_known_empty(entry)
-                and _OURS.search(store.head(part.file, 4096))
-            ):
-                exchange = replace(exchange, lost="")
-            yield shared.compact(exchange) if batch else exchange
+    for entry in chain.from_iterable(har_stream.batches(store, part.file)):
+        exchange = har_entry.to_exchange(entry, attachments, source, assets=assets)
+        if exchange.lost == har_entry.STREAMED and _is_known_empty(entry) and _OURS.search(store.head(part.file, 4096)):
+            exchange = replace(exchange, lost="")
+        yield exchange
 
 
 def _is_known_empty(entry: har_entry.Entry) -> bool:
     """By a recorder that keeps streamed bodies, and gives a size of 0 to no other."""
     return bool(entry.response and entry.response.content and entry.response.content.size == 0)
-
-
-class _Shared:
-    """Most of a large recording of small calls is the same few headers, again and again."""
-
-    def __init__(self) -> None:
-        self._texts: dict[str, str] = {}
-        self._maps: dict[tuple[str, ...], dict[str, str]] = {}
-
-    def compact(self, exchange: Exchange) -> Exchange:
-        return replace(
-            exchange, request_headers=self._one(exchange.request_headers), headers=self._one(exchange.headers)
-        )
-
-    def _one(self, headers: dict[str, str]) -> dict[str, str]:
-        if (known := self._maps.get(key := (*headers, *headers.values()))) is None:
-            one = self._texts.setdefault
-            known = self._maps[key] = {one(name, name): one(value, value) for name, value in headers.items()}
-        return known

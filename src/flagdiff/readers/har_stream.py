@@ -14,7 +14,7 @@ from flagdiff import text
 from flagdiff.readers.files import MB, File, Store
 from flagdiff.readers.har_entry import Entry
 
-BLOCK = MB // 2
+BLOCK = 1 << 16  # blocks of this size stay in the processor's cache, and their memory is used again
 ENTRIES = re.compile(rb'"entries"\s*:\s*\[')
 
 _FIRST_KEY = re.compile(rb'\s*(\{\s*"\w+")')

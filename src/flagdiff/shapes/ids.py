@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
-from operator import eq, ne
+from operator import ne
 from typing import Any
 
 from flagdiff.bodies import json_text
@@ -87,12 +87,12 @@ def are_new_uuids(xs: Sequence[Any], ys: Sequence[Any]) -> bool:
     """Whether all are UUIDs, none twice, and each far from its counterpart."""
     if not are_all_uuids(both := (*xs, *ys)):
         return False
-    starts = array("I", "".join(both).encode())[:: len(NIL) // 4]  # four characters as one number
-    if any(map(eq, starts, starts[len(xs) :])) or not _MARKERS_AS_NUMBERS.isdisjoint(starts):
-        odd = [(x, y) for x, y in zip(xs, ys, strict=True) if x[:4] == y[:4] or x[:4] in _MARKERS or y[:4] in _MARKERS]
-        if len(odd) > len(xs) // _BY_CHANCE or not all(same_generator(x, y, evidence=False) for x, y in odd):
-            return False
-    return len(set(both)) == len(both)
+    starts = set(array("I", "".join(both[:_AT_ONCE]).encode())[:: len(NIL) // 4])  # four characters as one number
+    if len(starts) == len(both) and starts.isdisjoint(_MARKERS_AS_NUMBERS):
+        return True
+    odd = [(x, y) for x, y in zip(xs, ys, strict=True) if x[:4] == y[:4] or x[:4] in _MARKERS or y[:4] in _MARKERS]
+    by_chance = len(odd) <= len(xs) // _BY_CHANCE and all(same_generator(x, y, evidence=False) for x, y in odd)
+    return by_chance and len(set(both)) == len(both)
 
 
 def prefix_of(text: str) -> str:

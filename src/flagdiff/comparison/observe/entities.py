@@ -28,7 +28,7 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
     """Serial numbers under an id's key: in the answer to a write, or beside a name or a birth of this run."""
     a = calls[0]
     serials = [
-        one for one in pair.differences if _are_serials(one.before, one.after) and name_of(last_key(one.steps)).id
+        one for one in pair.differences if name_of(last_key(one.steps)).id and _are_serials(one.before, one.after)
     ]
     if not (serials or pair.writes):
         return

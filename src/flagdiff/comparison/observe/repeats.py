@@ -14,10 +14,10 @@ _MOST = 20
 
 def repeated(pairs: dict[Pair, tuple[Call, Call]], observe: Callable[[Pair, Call, Call], Pair]) -> Iterator[Pair]:
     """Each read against the next, with only the differences that count. Marks their places in the pairs."""
-    counts = Counter(pair.route for pair in pairs if not pair.writes)
+    counts = Counter(call.path for call, _ in pairs.values())
     series: dict[Hashable, list[Pair]] = defaultdict(list)
     for pair, (call, _) in pairs.items():
-        if counts[pair.route] > 1 and pair.walked and not pair.writes and not pair.waiting:
+        if counts[call.path] > 1 and pair.walked and not pair.writes and not pair.waiting:
             caller = [call.exchange.request_headers.get(name) for name in ("authorization", "cookie")]
             series[pair.route, call.writes_before, frozenset(request_of(call).items()), *caller].append(pair)
     for reads in series.values():

@@ -84,6 +84,8 @@ def _is_blank(body: Any) -> bool:
 
 
 def _headers(one: Exchange, two: Exchange, options: Options) -> Iterator[Difference]:
+    if not options.raw and headers.are_alike(one, two, options.headers):
+        return
     ours, theirs = (one.headers, two.headers) if options.raw else headers.of_pair(one, two, options.headers)
     has_bodies = (one.body and two.body) if one.status != two.status else (one.body or two.body or one.lost)
     if one.role == "document" and one.status // 100 == 3 and ("set-cookie" in ours) != ("set-cookie" in theirs):

@@ -25,7 +25,7 @@ class Outline(NamedTuple):
     starts: list[int]  # each step's position among the calls, and then the number of calls
     shapes: list[int]  # without what may be generated
     requests: list[int]
-    poll_ends: list[int]  # the last step that repeats this one, or one before it, with no write between
+    poll_ends: list[int]  # the last step that soon repeats this one, or one before it, with no write between
     writes: list[int]  # their positions
 
 
@@ -43,7 +43,9 @@ def outline(exchanges: list[Exchange], decoder: Decoder) -> Outline:
             found.shapes.append(crc32(shape.encode(errors="replace")))
             found.requests.append(request)
             if call.reads if call else exchange.method in READS:
-                found.poll_ends[reads.setdefault(request, step)] = step
+                if step - reads.get(request, step) <= _IN_STEP:
+                    found.poll_ends[reads.get(request, step)] = step
+                reads[request] = step
             else:
                 found.writes.append(at)
                 reads.clear()

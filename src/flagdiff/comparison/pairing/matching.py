@@ -42,8 +42,8 @@ def _busts_a_cache(place: Place, value: str, call: Call) -> bool:
 
 def pair(before: list[Call], after: list[Call], renaming: Renaming, root: Field) -> Pairing:
     """By origin, then by who asked what, then by what was asked; what is left pairs in order of time."""
-    if len(before) == len(after) == 1:
-        return Pairing([(before[0], after[0])])
+    if len(before) == len(after) == 1 or _are_told_apart_by_path(before, after, renaming):
+        return in_turn(before, after)
     pairing = Pairing(gone=before, new=after)
     _pair_by(pairing, lambda call: call.exchange.origin or call, in_turn)
     if pairing.gone and pairing.new:
@@ -66,6 +66,11 @@ def pair(before: list[Call], after: list[Call], renaming: Renaming, root: Field)
         _pair_by(pairing, lambda _: None, in_turn)
     pairing.pairs.sort(key=lambda both: both[0].index)
     return pairing
+
+
+def _are_told_apart_by_path(before: list[Call], after: list[Call], renaming: Renaming) -> bool:
+    paths = [call.path for call in before]
+    return not renaming.numbers and paths == [call.path for call in after] and len(set(paths)) == len(paths)
 
 
 def pair_exactly(before: list[Call], after: list[Call], renaming: Renaming) -> Pairing:

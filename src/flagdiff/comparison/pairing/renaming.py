@@ -24,12 +24,12 @@ class Renaming:
         self.backward: MutableMapping[str, str] = {}
         self.contested: set[str] = set()  # texts that were seen with more than one partner
         self.singly: list[str] = []  # the texts that were not learnt as a column of UUIDs
-        self._numbers: dict[str, dict[str, str]] = defaultdict(dict)
+        self.numbers: dict[str, dict[str, str]] = defaultdict(dict)
 
     def learn(self, x: str, y: str, entity: str = "") -> None:
         """The first partner stands. `entity` is the stem of what a number is an id of."""
         if x.isdecimal() and y.isdecimal():
-            self._numbers[x].setdefault(entity, y)
+            self.numbers[x].setdefault(entity, y)
             if len(x) < ONE_THING:
                 return
         if x not in self.forward and y not in self.backward:
@@ -63,7 +63,7 @@ class Renaming:
     def translate(self, value: Any, entity: str = "", among: Container[str] = ()) -> Any:
         """The later run's value for this one. A number of an unknown entity takes a partner only from `among`."""
         if type(value) is int or (type(value) is str and value.isdecimal()):
-            known = self._numbers.get(str(value), {})
+            known = self.numbers.get(str(value), {})
             partner = known.get(entity) if entity else None
             partner = partner or next((y for y in known.values() if y in among), None)
             return type(value)(partner) if partner and len(partner) < 100 else value
