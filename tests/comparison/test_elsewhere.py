@@ -1,6 +1,7 @@
 """What one test or hook created or made up, seen by another."""
 
 import base64
+import random
 import uuid
 import zipfile
 from datetime import timedelta
@@ -223,3 +224,13 @@ def test_a_control_does_not_free_what_another_test_made_up(tmp_path):
     assert blocking(suites(tmp_path, off, suite("SKU-b1", "SKU-b2", "SKU-b2"), control=control)) == [
         "sku value_changed"
     ]
+
+
+def test_rows_that_another_test_named_line_up_by_those_names(tmp_path):
+    def side(seed, listed=sorted):
+        names = [f"{random.Random(seed + at).getrandbits(64):016x}" for at in range(5)]
+        making = [call("POST /files", {"ok": True}, send={"name": name}, status=201) for name in names]
+        return {"a": making, "b": [call("GET /files", [{"name": name, "size": 3} for name in listed(names)])]}
+
+    assert blocking(suites(tmp_path, side(10), side(20))) == []
+    assert blocking(suites(tmp_path, side(10), side(20, list))) == [":body order_changed"]

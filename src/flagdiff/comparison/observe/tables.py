@@ -32,12 +32,13 @@ class Column(NamedTuple):
 class Table(NamedTuple):
     ids: list[Column]  # the items' own ids, where each is a UUID that no other item has
     others: list[Column]  # the other columns that are not equal
+    by_place_alone: bool = False  # no equal column tells the rows apart
 
 
 def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal: Callable[..., bool]) -> Table | None:
     """The unequal columns, if each item plainly answers to the one in its place. `equal` compares two columns."""
-    unequal = _as_in_the_first_row(a, b, item, equal)
     names: list[list[Any]] = []
+    unequal = _as_in_the_first_row(a, b, item, names, equal)
     if not (unequal or _split(a, b, item, None, unequal, names, equal)):
         return None
     table = Table([], [])
@@ -56,7 +57,7 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
             return None
         if not renaming.agrees(xs, ys):
             return None
-    return table
+    return table._replace(by_place_alone=len(a) > 1 and bool(table.others) and not _are_named(names))
 
 
 def _are_named(equal_columns: list[list[Any]]) -> bool:
@@ -67,7 +68,9 @@ def are_own_ids(column: Column) -> bool:
     return column.field.name.own_id and not column.field.rules and ids.are_new_uuids(column.before, column.after)
 
 
-def _as_in_the_first_row(a: list[Any], b: list[Any], item: Field, equal: Callable[..., bool]) -> list[Column]:
+def _as_in_the_first_row(
+    a: list[Any], b: list[Any], item: Field, names: list[Any], equal: Callable[..., bool]
+) -> list[Column]:
     """The unequal columns, where they are the texts in which the first rows differ. All others compare in one step."""
     rows = a + b
     if len(a) > _AT_ONCE or {*map(type, rows)} != {dict} or len({*map(len, rows)}) > 1:
@@ -78,6 +81,7 @@ def _as_in_the_first_row(a: list[Any], b: list[Any], item: Field, equal: Callabl
         if columns and all({*map(type, both)} == {str} for _, both in columns):
             rest = list(map(itemgetter(*[key for key in a[0] if key not in moving]), rows))
             if (xs := rest[: len(a)]) == (ys := rest[len(a) :]) and equal(xs, ys):
+                names.append(xs)
                 return [Column(key, item.child(key), both[: len(a)], both[len(a) :]) for key, both in columns]
     return []
 
