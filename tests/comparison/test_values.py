@@ -157,3 +157,16 @@ def test_a_stream_that_was_cut_between_two_records_is_not_compared(tmp_path):
     response = {"status": 200, "content": {"text": text, "size": 2 * len(text), "mimeType": "application/x-ndjson"}}
     cut = [call(entry={"response": response})]
     assert [one.verdict for one in compare(tmp_path, cut, cut).comparisons[0].endpoints] == ["UNCOMPARED"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "old", "new", "found"),
+    [
+        ({"note": None}, {"note": None}, {}, ["note field_removed"]),
+        ({"note": None}, {}, {"note": None}, ["note field_added"]),
+        ({"title": None}, {"note": None}, {}, []),
+    ],
+)
+def test_a_null_that_comes_or_goes_blocks_where_the_test_sent_it(tmp_path, sent, old, new, found):
+    off, on = ([call("PUT /book", {}, send=sent), call("GET /book", {"pages": 9, **held})] for held in (old, new))
+    assert blocking(compare(tmp_path, off, on)) == found

@@ -36,6 +36,11 @@ def made_up(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     return None
 
 
+def was_sent(value: Any, case: Case) -> bool:
+    """Whether a write of both runs sent this very value under this key."""
+    return (folded(case.field.key), spelled(value)) in case.test.observation.sent_alike
+
+
 def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if type(x) is float or type(y) is float:
         return None
@@ -60,7 +65,7 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     steady = [both for both in parts if len(both[0]) >= 6 and case.is_steady(both[0])] or [(x, y)] * case.is_steady(x)
     if steady and not (flowed and all(_are_serials(*both) for both in steady)):
         return Breach("value_changed")
-    if (folded(case.field.key), x) in case.test.observation.sent_alike:
+    if was_sent(x, case):
         return CROSSED
     if _is_crossed(x, y, case) and ids.sort_of(x) != "JWT":
         return CROSSED
@@ -113,7 +118,7 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     if not (origin and flow.is_id((x, y))):
         listed = name.own_id and case.difference.row[:1] not in ("", "#") and use and "path" in use.parts
         return Evidence("id", "the id of a listed row, then requested", True) if listed and not inside else None
-    if case.difference in case.test.second_numbers or ((key, x) in case.test.observation.sent_alike and not use):
+    if case.difference in case.test.second_numbers or (was_sent(x, case) and not use):
         return CROSSED
     text = spelled(case.difference.before).lower()
     if inside:

@@ -162,7 +162,8 @@ def _of_a_shape(case: Case) -> Grounds:
     if at.mode and at.mode.volatile and one.kind in _CONTENT_OF_LISTS:
         return _by_rule(at.mode)
     if one.kind.startswith("field_"):
-        return Breach(one.kind, notice=one.before in (None, ABSENT) and one.after in (None, ABSENT) and not one.moved)
+        is_null = one.before in (None, ABSENT) and one.after in (None, ABSENT) and not one.moved
+        return Breach(one.kind, notice=is_null and not flow.was_sent(None, case))
     if one.kind == "order_changed" and at.unordered_by:
         return _by_rule(at.unordered_by)
     if at.exact:

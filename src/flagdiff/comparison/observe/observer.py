@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 from flagdiff.bodies import decoder
@@ -32,7 +33,7 @@ from flagdiff.model.exchange import NO_RESPONSE, Recording
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.left_out import EXCLUDED, INCIDENTAL, NO_ANSWER, POLLED
 from flagdiff.model.settings import Rule
-from flagdiff.model.values import last_key, spelled
+from flagdiff.model.values import ABSENT, last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded, name_of
 
@@ -240,9 +241,10 @@ class Observer:
             if pair.writes:
                 alike.update((folded(last_key(at)), spelled(x)) for at, x in a.asked.items() if b.asked.get(at) == x)
             for one in pair.differences if alike else ():
+                held = one.after if one.before is ABSENT and one.after is None else one.before
                 if (
-                    type(one.before) in (str, int)
-                    and (sent := (folded(last_key(one.steps)), spelled(one.before))) in alike
+                    type(held) in (str, int, NoneType)
+                    and (sent := (folded(last_key(one.steps)), spelled(held))) in alike
                 ):
                     self.observation.sent_alike.add(sent)
             for one in pair.differences if pair.writes else ():
