@@ -122,3 +122,51 @@ def test_a_control_frees_only_the_part_of_a_path_that_moves(tmp_path, path, foun
 def test_a_checksum_that_both_runs_hold_elsewhere_is_data(tmp_path):
     off, on = ([call("GET /a", {"sum": f"sha256:{H1}"}), call("GET /b", {"sum": f"sha256:{one}"})] for one in (H1, H2))
     assert blocking(compare(tmp_path, off, on)) == ["sum value_changed"]
+
+
+def team(name, answer):
+    return [call("POST /teams", "", status=204, send={"name": name}), call("GET /teams", answer(name))]
+
+
+@pytest.mark.parametrize(
+    ("old", "control", "new", "passes"),
+    [
+        ("/teams?of={}&offset=2", "/teams?of={}&offset=2", "/teams?of={}&offset=3", False),
+        ("lacks read,write,admin: {}", "lacks admin,read,write: {}", "lacks write,admin,read: {}", True),
+        ("lacks read,write,admin: {}", "lacks admin,read,write: {}", "lacks write,admin: {}", False),
+        ("node 12 serves {}", "node 31 serves {}", "node 17 serves {}", True),
+        ("node 12 serves {}", "node 31 serves {}", "node 17 serves nobody", False),
+    ],
+)
+def test_a_made_up_name_within_a_text_shows_no_variation(tmp_path, old, control, new, passes):
+    off, again, on = (
+        team(f"crew-{code[:8]}", lambda name, text=text: {"note": text.format(name)})
+        for code, text in ((H1, old), (H2, control), (H3, new))
+    )
+    assert (not blocking(compare(tmp_path, off, on, control=again))) == passes
+
+
+def test_other_items_in_the_control_excuse_no_shorter_list(tmp_path):
+    off, again = (team(code[:12], lambda name, code=code: {"members": [code[12:], name]}) for code in (H1, H2))
+    on = team(H3[:12], lambda name: {"members": [name]})
+    assert blocking(compare(tmp_path, off, on, control=again)) == ["members item_removed"]
+
+
+def test_a_random_text_keeps_the_length_that_the_control_has_too(tmp_path):
+    off, again, on = "KrvoVousnA5PPN74xWpWwcjX", "EErdxMEnoMzYLpiNqgSnuzJA", "9zFiavowwMwtuS6RDhuTH9fe"
+    assert blocking(compare(tmp_path, {"v": off}, {"v": on}, control={"v": again})) == []
+    assert blocking(compare(tmp_path, {"v": off}, {"v": on + "cfd6da01"}, control={"v": again})) == ["v value_changed"]
+
+
+@pytest.mark.parametrize(("short", "found"), [("I6ZQANO", []), ("K4TRWMA", ["by value_changed"])])
+def test_a_short_id_is_cut_from_a_generated_one(tmp_path, short, found):
+    off, on = {"id": "6YNAXUKJLWOW32PUOPLTN", "by": "6YNAXUK"}, {"id": "I6ZQANOSFWACXHBKBRZBF", "by": short}
+    assert blocking(compare(tmp_path, off, on)) == found
+
+
+@pytest.mark.parametrize(("error", "found"), [(None, []), ("refused", ["listeners.{id}.error null_flip"])])
+def test_a_map_keyed_by_a_free_port_is_compared_within(tmp_path, error, found):
+    off, on = (
+        {"listeners": {f"tcp://127.0.0.1:{port}": {"error": held}}} for port, held in ((34131, None), (39783, error))
+    )
+    assert blocking(compare(tmp_path, off, on)) == found

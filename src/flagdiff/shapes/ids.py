@@ -34,7 +34,7 @@ _BY_CHANCE = 1000  # in so many rows, one may start like a marker or like its co
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
 _PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
 _PIECES = re.compile(r"[^\W_]+")
-_PARTS = re.compile(rf"{UUID}(?![^\W_])|[^\W_]+")
+PARTS = re.compile(rf"{UUID}(?![^\W_])|[^\W_]+")
 _A_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}").fullmatch
 _LIKE_A_WORD = re.compile(r"[A-Za-z_.-]+\d*")
 _LIKE_A_HANDLE = re.compile(r"[a-z]{4,}\d{1,4}")  # initials make a name look random: jsmith42
@@ -142,7 +142,7 @@ def same_generator(x: str, y: str, *, evidence: bool) -> bool:
 
 def differing_parts(x: str, y: str) -> list[tuple[str, str]]:
     """The words in which two texts differ; none, unless they have as many words. A UUID is one word."""
-    left, right = _PARTS.findall(x[:500]), _PARTS.findall(y[:500])
+    left, right = PARTS.findall(x[:500]), PARTS.findall(y[:500])
     return [(a, b) for a, b in zip(left, right, strict=True) if a != b] if len(left) == len(right) else []
 
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 from flagdiff.model.values import shared_start
 from flagdiff.shapes import ids, times
 
+FREE_PORT = re.compile(r":(?:(?<=127\.0\.0\.1:)|(?<=localhost:))(?:3[2-9]|[4-6]\d)\d{3}\b")  # that the system chose
+
 _RANDOM_FRACTION = re.compile(r"0\.\d{8,}")
 _LONGEST_KEPT = 200
 _TOKEN = re.compile(rf"{times.WITHIN_TEXT.pattern}|{ids.UUID}|\w+|\W", re.ASCII)
@@ -36,7 +38,7 @@ def _may_be_noise(x: str, y: str) -> bool:
 
 
 def blurred(text: str) -> str:
-    """The text with a star in place of each time and each generated word."""
+    """The text with a star in place of each time, generated word and free port."""
     if len(text) == len(ids.NIL) and ids.sort_of(text):
         return "*"
     return _blurred(text) if len(text) <= _LONGEST_KEPT else _blurred.__wrapped__(text)
@@ -44,4 +46,4 @@ def blurred(text: str) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def _blurred(text: str) -> str:
-    return ids.blur(times.WITHIN_TEXT.sub("*", text))
+    return ids.blur(times.WITHIN_TEXT.sub("*", FREE_PORT.sub(":*", text)))

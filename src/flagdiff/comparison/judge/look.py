@@ -6,6 +6,7 @@ from typing import Any
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import VALUE
+from flagdiff.comparison.profile.variation import SHORT_ID
 from flagdiff.model.fields import words
 from flagdiff.model.values import type_name
 from flagdiff.shapes import ids, times
@@ -25,6 +26,8 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
         return False
     if ids.same_generator(x, y, evidence=False) or ids.are_blobs(x, y):
         return True
+    if len(x) == len(y) <= 2 * SHORT_ID and (x + y).isalnum() and not (x + y).isalpha():
+        hinted = hinted or (x[:SHORT_ID], y[:SHORT_ID]) in case.test.profile.variation.starts
     is_random = case.field.key in case.test.profile.variation.random
     if (origin := case.flow.origins.get((x, y))) and ids.are_coined(x, y):  # a write gives each thing a name like it
         return is_random or any(folded(key) in origin.keys for key in case.test.profile.variation.random)

@@ -9,6 +9,7 @@ from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.model.values import near_differences
 from flagdiff.shapes import ids, times
+from flagdiff.shapes.moving import FREE_PORT
 
 Explain = Callable[[Any, Any, Case, bool], Grounds]
 
@@ -16,7 +17,6 @@ _CHANGED = Breach("value_changed")
 _MOST_TELLING = {"id": 3, "token": 2, "clock": 1}  # of several reasons in one text, this one is reported
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_PIECE, _MOST_PHRASES = 1 << 14, 20
-_FREE_PORT = re.compile(r"(?:(?<=127\.0\.0\.1)|(?<=localhost)):(?:3[2-9]|[4-6]\d)\d{3}\b")
 _ARMOURED = re.compile(r"((?<=-\n)[\w+/=\r\n]{40,}(?=\n-)|\b[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2}){7,}\b)")
 
 # From coarse to fine, so that a token with slashes or an id with dashes is tried whole before it is split.
@@ -50,12 +50,8 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
             if 0 < x.count(ours) == y.count(theirs) and type(sent := whole(ours, theirs, case, True)) is Evidence:
                 x, y = x.replace(ours, " \0 "), y.replace(theirs, " \0 ")
                 found.append(sent)
-    if (
-        ":" in x
-        and len(_FREE_PORT.findall(x)) == len(_FREE_PORT.findall(y))
-        and _FREE_PORT.findall(x) != _FREE_PORT.findall(y)
-    ):
-        x, y = _FREE_PORT.sub("", x), _FREE_PORT.sub("", y)
+    if (ports := FREE_PORT.findall(x)) and ports != (others := FREE_PORT.findall(y)) and len(ports) == len(others):
+        x, y = FREE_PORT.sub("", x), FREE_PORT.sub("", y)
         found.append(Evidence("id", "a free port on loopback", assumed=True))
     if x.count("%") == y.count("%") > 0:
         x, y = unquote(x), unquote(y)

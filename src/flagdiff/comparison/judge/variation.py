@@ -8,11 +8,12 @@ from typing import Any
 from flagdiff.comparison.judge import flow, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Lone
+from flagdiff.comparison.profile.flow import Flow
 from flagdiff.comparison.profile.profile import Profile
 from flagdiff.comparison.profile.variation import CALLS, ITEMS, ORDER, REFERENCES, TIMELINE, TYPES, Movement, family
 from flagdiff.model.fields import Step
 from flagdiff.model.values import ABSENT, type_name
-from flagdiff.shapes import times
+from flagdiff.shapes import ids, times
 
 _HERE = Evidence("control", "differs in the control too")
 _ELSEWHERE = Evidence("control", "differs in the control of another call")
@@ -42,10 +43,10 @@ def explain(case: Case, breach: Breach) -> Evidence | None:
 
 def _of_the_same_list(case: Case, name: str) -> Movement | None:
     """In a list of plain values, one that changed and one that came for another that went are the same."""
-    own, route, steps = case.test.profile.variation.own, case.pair.route, case.difference.steps
-    if name == ITEMS:
-        return own.get((route, (*steps, Step.ITEM), VALUE))
-    return None
+    one, own = case.difference, case.test.profile.variation.own
+    if name != ITEMS or len((found := case.pair.listings[one.at[0]].alignment).added) != len(found.removed):
+        return None
+    return own.get((case.pair.route, (*one.steps, Step.ITEM), VALUE))
 
 
 def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
@@ -169,12 +170,15 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     """The words that two values of the old backend share must stay, with what joins them; the others are free."""
     if look.keeps_format(one, other) and not look.keeps_format(x, y):
         return False
+    if len(one) == len(other) and ids.same_generator(one, other, evidence=False) and 5 * abs(len(x) - len(y)) > len(x):
+        return False
+    y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
+    if one == other:
+        return x == y
     ours, theirs = _WORD.findall(x), _WORD.findall(y)
     first, second = _WORD.findall(one), _WORD.findall(other)
     if sorted(first) == sorted(second) and first != second:  # a set, spelled out in any order
         return sorted(ours) == sorted(theirs)
-    if _loses_a_name(ours, set(theirs), set(second), case):
-        return False
     shared = set(first) & set(second)
     lead = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
     lead *= any(len(word) > 2 for word in lead)  # a short word may be shared by chance, but not in a prefix
@@ -199,15 +203,10 @@ def _joints(text: str) -> set[tuple[str, str, str]]:
     return set(zip(parts[::2], parts[1::2], parts[2::2], strict=False))
 
 
-def _loses_a_name(ours: list[str], theirs: set[str], controls: set[str], case: Case) -> bool:
-    """A generated word is not free: the control has its own in that place, and so must the later run."""
-    in_control, in_later = case.test.profile.control_flow.partners, case.flow.partners
-    return any(
-        len(word) > 3
-        and not controls.isdisjoint(in_control.get(word, ()))
-        and theirs.isdisjoint(in_later.get(word, theirs))
-        for word in ours
-    )
+def _renamed_back(text: str, earlier: str, known: Flow) -> str:
+    """With the earlier run's generated words for its own. They are not free, and they show no variation."""
+    back = {own: word for word in ids.PARTS.findall(earlier) if len(word) > 3 for own in known.partners.get(word, ())}
+    return ids.PARTS.sub(lambda found: back.get(found[0], found[0]), text) if back else text
 
 
 def _is_renamed(both: tuple[str, str], case: Case) -> bool:

@@ -17,6 +17,8 @@ Where = tuple[Route, Steps, str]  # with a family of differences
 CALLS, ITEMS, FIELDS, ORDER = "calls", "items", "fields", "order"
 TYPES, REFERENCES, TIMELINE = "types", "references", "timeline"
 
+SHORT_ID = 6  # characters, at least
+
 _FAMILIES = {"item_added": ITEMS, "item_removed": ITEMS, "field_added": FIELDS, "field_removed": FIELDS}
 _MOST_SAMPLES = 200
 
@@ -108,6 +110,13 @@ class Variation:
             if name == VALUE and movement.span != (0, 0):
                 found[last_key(steps)] += movement.span
         return {key: (min(ends), max(ends)) for key, ends in found.items()}
+
+    @cached_property
+    def starts(self) -> set[tuple[str, str]]:
+        """How long generated values start in each run. A short id is cut from such a value."""
+        moved = (movement.values for where, movement in self.between.items() if where[2] == VALUE)
+        texts = (both for values in moved for both in values if type(both[0]) is str and len(both[0]) > 2 * SHORT_ID)
+        return {(x[:SHORT_ID], y[:SHORT_ID]) for x, y in texts if ids.looks_generated(x) and x[:3] != y[:3]}
 
     @cached_property
     def random(self) -> set[str]:
