@@ -15,6 +15,7 @@ ROUNDS = {
     "round3": ["nomad", "temporal", "radicale"],
     "round4": ["prefect", "vault", "meilisearch"],
     "round5": ["gitea", "kinto", "consul"],
+    "round6": ["chroma", "jupyterhub", "syncthing"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
