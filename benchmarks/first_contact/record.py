@@ -16,6 +16,7 @@ ROUNDS = {
     "round4": ["prefect", "vault", "meilisearch"],
     "round5": ["gitea", "kinto", "consul"],
     "round6": ["chroma", "jupyterhub", "syncthing"],
+    "round7": ["rabbitmq", "airflow", "label_studio"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
