@@ -143,7 +143,9 @@ def _is_shifted(case: Case, movement: Movement) -> bool:
     ours, theirs = _numbers(movement.samples), _numbers(between.samples if between else [])
     if len({x for x, _ in theirs}) < 3:
         return False
-    if _shift(theirs) not in ("", _shift(ours)):
+    offsets = [y - x for x, y in ours]
+    counts_on = len(offsets) > 1 and max(offsets) - min(offsets) < min(map(abs, offsets)) / 10  # from run to run
+    if _shift(theirs) not in ("", _shift(ours), "offset" * counts_on):
         return True
     low, high = movement.span
     wavers = len(ours) > _FEW and {x < y for x, y in ours} == {True, False}  # about one level, unlike a counter

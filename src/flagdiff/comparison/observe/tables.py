@@ -57,7 +57,7 @@ def in_place(a: list[Any], b: list[Any], item: Field, renaming: Renaming, equal:
             return None
         if not renaming.agrees(xs, ys):
             return None
-    return table._replace(by_place_alone=len(a) > 1 and bool(table.others) and not _are_named(names))
+    return table._replace(by_place_alone=1 < len(a) <= _AT_ONCE and not table.ids and not _are_named(names))
 
 
 def _are_named(equal_columns: list[list[Any]]) -> bool:

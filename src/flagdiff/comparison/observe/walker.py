@@ -154,7 +154,9 @@ class Walker:
     def _table(self, a: list[Any], b: list[Any], field: Field, at: At) -> bool:
         if not (table := tables.in_place(a, b, field.item, self.renaming, self._identical)):
             return False
-        if table.by_place_alone and not table.ids:  # another test may have made the rows, and so tell which is which
+        if table.by_place_alone:  # only the renaming tells which row is which, and another test may add to that
+            if align(a, b, field, self.renaming).reordered:
+                return False
             self.pair.listings[at] = Listing(field.steps, a, b, Alignment([(i, i) for i in range(len(a))], [], []))
         self.id_columns += [(at, column) for column in table.ids]
         for column in (*table.ids, *table.others):

@@ -12,7 +12,7 @@ from flagdiff.model.values import EMPTY, Place, Text, leaves
 from flagdiff.shapes.ids import blur
 
 _URL = re.compile(r"(?:([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^/?#]*))?([^?#]*)\??([^#]*)", re.DOTALL)
-READS = {"GET", "HEAD", "OPTIONS", "QUERY"}
+READS = {"GET", "HEAD", "OPTIONS", "QUERY", "PROPFIND", "REPORT", "SEARCH"}  # the safe methods
 _ASKING = re.compile(r"search|filter|count|lookup|find|paginate|query|scan|get|list|describe")
 _TARGET = re.compile(r"x-[\w-]*target|soapaction")
 _BARE_NAME = re.compile(r"(?:^|&)([A-Za-z][A-Za-z-]{2,30})(?=&|$)")
