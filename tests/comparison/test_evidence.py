@@ -170,3 +170,44 @@ def test_a_map_keyed_by_a_free_port_is_compared_within(tmp_path, error, found):
         {"listeners": {f"tcp://127.0.0.1:{port}": {"error": held}}} for port, held in ((34131, None), (39783, error))
     )
     assert blocking(compare(tmp_path, off, on)) == found
+
+
+@pytest.mark.parametrize(("page", "passes"), [(1, True), (2, False)])
+def test_a_short_word_after_its_name_is_part_of_the_frame(tmp_path, page, passes):
+    off, again, on = ({"url": f"/{node}/pool/main/issues/{at}"} for node, at in (("ash", 1), ("elm", 1), ("oak", page)))
+    assert (not blocking(compare(tmp_path, off, on, control=again))) == passes
+
+
+@pytest.mark.parametrize(("control", "passes"), [([1310, 1351, 1392, 1440], True), ([1012, 1047, 1093, 1128], False)])
+def test_a_counter_counts_on_from_run_to_run(tmp_path, control, passes):
+    """An offset is no change where the control lies at one too."""
+    off, again, on = (
+        [call(f"GET /stats?n={at}", {"served": n}) for at, n in enumerate(side)]
+        for side in ([1010, 1050, 1090, 1130], control, [1160, 1200, 1240, 1280])
+    )
+    assert (not blocking(compare(tmp_path, off, on, control=again))) == passes
+
+
+@pytest.mark.parametrize(("method", "varies"), [("PROPFIND", True), ("REPORT", True), ("PUT", False)])
+def test_the_safe_methods_of_webdav_are_reads(tmp_path, method, varies):
+    off, on = (reads(*side, request=f"{method} /thing") for side in ([3, 9, 4], [8, 2, 7]))
+    assert (not blocking(compare(tmp_path, off, on))) == varies
+
+
+def test_reads_that_ask_for_different_forms_do_not_repeat_one_another(tmp_path):
+    off, on = (
+        [
+            call("GET /greeting", {"v": word}, send_headers={"Accept-Language": tongue})
+            for tongue, word in zip(("en", "fr", "de"), side, strict=True)
+        ]
+        for side in (["hello", "salut", "hallo"], ["howdy", "coucou", "servus"])
+    )
+    assert blocking(compare(tmp_path, off, on)) == ["v value_changed"] * 3
+
+
+def test_an_answer_names_what_its_own_call_named(tmp_path):
+    off, on = (
+        [call("POST /blobs", {"id": H1 if asked == H1 else H2}), call(f"GET /blobs/{asked}", {"id": told})]
+        for asked, told in ((H1, H1), (H3, H2))
+    )
+    assert blocking(compare(tmp_path, off, on)) == ["id reference_changed"]

@@ -98,6 +98,8 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
     test, steps = case.test, case.difference.steps
     if not test.renaming.allows(x, y) or x in test.observation.shared or y in test.observation.shared:
         return True
+    if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another
+        return True
     # Items that only their own ids tell apart are lined up by position, so those ids prove nothing.
     is_an_items_own = Step.ID in steps[-1:] or Step.ITEM in steps[-2 if case.field.name.own_id else -1 :]
     is_shared = case.pair.writes and len(case.flow.earlier.get(y, ())) > 2

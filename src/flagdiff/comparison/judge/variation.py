@@ -1,7 +1,7 @@
 """Variation: only the old backend can show that something moves by itself, and it excuses only what it showed."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from math import inf
 from typing import Any
 
@@ -21,6 +21,7 @@ _BETWEEN_READS = Evidence("varies", "differs between identical reads")
 _WAITING = Evidence("varies", "moves until its poll ends")
 
 _WORD = re.compile(r"[^\W_]+")
+_CODE = re.compile(r"(?=\D*\d)\S{12,}").fullmatch
 _FEW = 3  # items, whose order a control repeats by chance
 
 
@@ -172,7 +173,8 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     """The words that two values of the old backend share must stay, with what joins them; the others are free."""
     if look.keeps_format(one, other) and not look.keeps_format(x, y):
         return False
-    if len(one) == len(other) and ids.same_generator(one, other, evidence=False) and 5 * abs(len(x) - len(y)) > len(x):
+    has_a_width = len(one) == len(other) and _CODE(one) and not ids.are_coined(one, other)
+    if has_a_width and 5 * abs(len(x) - len(y)) > len(x):
         return False
     y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
     if one == other:
@@ -184,6 +186,7 @@ def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
     shared = set(first) & set(second)
     lead = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
     lead *= any(len(word) > 2 for word in lead)  # a short word may be shared by chance, but not in a prefix
+    lead += [word for name, word in set(pairwise(first)) & set(pairwise(second)) if len(name) > 2]  # nor after its name
     frame = [
         word for word in ours if word in shared and (len(word) > 2 or word in lead or " " in x or len(ours) <= _FEW)
     ]

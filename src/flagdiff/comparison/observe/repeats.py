@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from flagdiff.comparison.observe.observation import VALUE, Pair
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.comparison.pairing.matching import request_of
+from flagdiff.comparison.pairing.matching import asking
 
 _ENOUGH = 3  # reads, for a value; an order that moves once has moved
 _MOST = 20
@@ -19,7 +19,7 @@ def repeated(pairs: dict[Pair, tuple[Call, Call]], observe: Callable[[Pair, Call
     for pair, (call, _) in pairs.items():
         if counts[call.path] > 1 and pair.walked and not pair.writes and not pair.waiting:
             caller = [call.exchange.request_headers.get(name) for name in ("authorization", "cookie")]
-            series[pair.route, call.writes_before, frozenset(request_of(call).items()), *caller].append(pair)
+            series[pair.route, call.writes_before, asking(call), *caller].append(pair)
     for reads in series.values():
         apart = Counter((one.steps, one.at) for pair in reads for one in pair.differences if one.kind == VALUE)
         later: dict[object, set[str]] = defaultdict(set)

@@ -39,7 +39,8 @@ class Call:
             return self._graphql[0] == "query"
         named = words(self.operation or self.path.rstrip("/").rpartition("/")[2])
         verbs = named[:1] + named[-1:] if self.operation else named[-1:]
-        return self.exchange.method == "POST" and self.exchange.status == 200 and any(map(_ASKING.fullmatch, verbs))
+        is_answered = self.exchange.status == 200 and bool(self.exchange.body or self.exchange.lost)
+        return self.exchange.method == "POST" and is_answered and any(map(_ASKING.fullmatch, verbs))
 
     @cached_property
     def sent(self) -> Any:

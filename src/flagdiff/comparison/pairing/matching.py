@@ -32,6 +32,12 @@ def request_of(call: Call) -> Request:
     return request
 
 
+def asking(call: Call) -> Hashable:
+    """The same for calls that repeat one another. Reads of one URL that want different forms of it do not."""
+    wants = map(call.exchange.request_headers.get, ("accept", "accept-language", "range", "prefer"))
+    return frozenset(request_of(call).items()), *wants
+
+
 def _busts_a_cache(place: Place, value: str, call: Call) -> bool:
     """The time of the call is one only in short spellings: `?before=2026-…` pages through a list."""
     if _CACHE_BUSTER.fullmatch(str(place[1])) or _RANDOM_FRACTION.fullmatch(value):
@@ -136,7 +142,7 @@ def _series(left: list[Call], right: list[Call], root: Field) -> Pairing:
     for calls, starts in ((left, firsts.gone), (right, firsts.new)):
         first: dict[Hashable, Call] = {}
         for call in calls:
-            series.setdefault(first.setdefault(frozenset(request_of(call).items()), call), []).append(call)
+            series.setdefault(first.setdefault(asking(call), call), []).append(call)
         starts += first.values()
     if len(firsts.gone) != len(firsts.new) and len(left) == len(right):
         return in_turn(left, right)
