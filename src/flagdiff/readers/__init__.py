@@ -6,11 +6,13 @@ A run is read in two steps, so that memory stays flat: `index` surveys every fil
 `survey(candidate) -> Survey | None`
 - Tells its format by the file's bytes, from `candidate.opening` where it can, and returns None for any other file.
 - Returns a `Part` for each test in the file. Its `title` is the same in every run, or None where only the file's name
-  tells the test. Its `digest` is a checksum of the traffic, and 0 only where there is none.
+  tells the test. Its `digest` is a checksum of the traffic, and 0 only where there is none. Its `exchanges` is about
+  how many calls it has; without that, a long test is compared in one process.
 - Lists in `attached` the files that hold its bodies, and counts in `skipped` whatever it passes over.
 
-`read(store, part, assets) -> list[Exchange]`
-- Returns the part's calls in order of time. It may run in another process than `survey`, and more than once.
+`read(store, part, assets) -> Iterable[Exchange]`
+- Gives the part's calls in order of time. It may run in another process than `survey`, and more than once. Where it
+  yields them, a long test's bodies are never in memory together.
 - Gives upper-case methods, absolute URLs, lower-case header names, and `NO_RESPONSE` for a call without an answer.
 - May share one map of headers among exchanges, since nothing changes an exchange.
 - Leaves bodies as bytes, compressed or not, and sets `transcoded` where the recorder stored them as UTF-8. A socket's
