@@ -58,6 +58,8 @@ def batches(store: Store, file: File) -> Iterator[list[Entry]]:
             entries, held = _whole_entries(held, start, partial(_parsed, store, file, done))
             due = 0 if entries else 2 * len(held)  # so that a very long entry is not parsed again for each block
             done += len(entries)
+            if not entries and _is_within_one_value(held):
+                store.check_size(f"{file}: one exchange", len(held), "body_mb")
             yield entries
         held += block
     held[:0] = head
@@ -68,6 +70,14 @@ def batches(store: Store, file: File) -> Iterator[list[Entry]]:
             text.load_json(store.read(file), _Har)  # for the line and the column in the whole file
         raise
     yield _parsed(store, file, done, rest)
+
+
+def _is_within_one_value(data: bytearray) -> bool:
+    try:
+        msgspec.json.decode(data, type=Raw)
+    except msgspec.DecodeError as error:
+        return "truncated" in str(error)
+    return False
 
 
 def _parsed(store: Store, file: File, done: int, stored: list[Raw]) -> list[Entry]:
