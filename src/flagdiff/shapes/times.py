@@ -3,7 +3,9 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 HOUR, DAY = 3600, 86400
 
@@ -50,7 +52,7 @@ SPANS_WITHIN_TEXT = re.compile(f"({_AGO}|{re.sub(r'[(](?![?])', '(?:', _LENGTH)}
 is_recent = re.compile(_AGO).fullmatch  # "3 minutes ago": within the hour
 
 
-class Stamp(NamedTuple):
+class Stamp(Struct, frozen=True, gc=False):
     instant: float  # seconds since the epoch, taking a time without a zone as UTC; since midnight if `dated` is false
     spelling: str  # without its digits, its fraction and its zone
     zone: str = ""

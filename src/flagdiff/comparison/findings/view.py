@@ -12,7 +12,7 @@ from flagdiff.comparison.findings.builder import MOST_EXAMPLES
 from flagdiff.comparison.findings.folding import Line, folded
 from flagdiff.comparison.judge.grounds import Breach, Verdict
 from flagdiff.comparison.observe import responses
-from flagdiff.comparison.observe.observation import Alignment, At, Difference, Pair
+from flagdiff.comparison.observe.observation import At, Difference, Pair
 from flagdiff.comparison.options import Options
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.model import fields
@@ -204,7 +204,7 @@ class _View:
                 return "shown" if room >= 0 else "differs"
             return "same"
 
-        treated = [(step, treatment(step)) for step in self._steps(at, len(x), len(y))]
+        treated = ((step, treatment(step)) for step in self._steps(at, len(x), len(y)))
         for is_shown, some in groupby(treated, lambda one: one[1] == "shown"):
             if not is_shown:
                 counts = Counter(how for _, how in some)
@@ -220,16 +220,16 @@ class _View:
                         ABSENT if i is None else x[i], ABSENT if j is None else y[j], field.item, indent, ("", ""), mark
                     )
 
-    def _steps(self, at: At, size_a: int, size_b: int) -> list[tuple[int | None, int | None]]:
-        listing = self._pair.listings.get(at)
-        found = listing.alignment if listing else Alignment([(i, i) for i in range(min(size_a, size_b))], [], [])
-        partner, added = dict(found.pairs), sorted(found.added, reverse=True)
-        steps: list[tuple[int | None, int | None]] = []
+    def _steps(self, at: At, size_a: int, size_b: int) -> Iterator[tuple[int | None, int | None]]:
+        if not (listing := self._pair.listings.get(at)):
+            yield from ((i, i if i < size_b else None) for i in range(size_a))
+            return
+        partner, added = dict(listing.alignment.pairs), sorted(listing.alignment.added, reverse=True)
         for i in range(size_a):
             while added and added[-1] < partner.get(i, -1):
-                steps.append((None, added.pop()))
-            steps.append((i, partner.get(i)))
-        return steps + [(None, j) for j in reversed(added)]
+                yield None, added.pop()
+            yield i, partner.get(i)
+        yield from ((None, j) for j in reversed(added))
 
     def _reordered(self, at: At) -> bool:
         return at in self._pair.listings and self._pair.listings[at].alignment.reordered
