@@ -17,6 +17,7 @@ ROUNDS = {
     "round5": ["gitea", "kinto", "consul"],
     "round6": ["chroma", "jupyterhub", "syncthing"],
     "round7": ["rabbitmq", "airflow", "label_studio"],
+    "round8": ["superset", "strapi", "phoenix"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
