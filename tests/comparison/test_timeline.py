@@ -79,6 +79,8 @@ def test_a_shift_of_a_time_that_follows_the_clock_is_named(tmp_path):
         ("PT0.026388949S", "0.008928112", ["duration format_changed"]),
         ("PT15.5S", "PT16.5S", ["duration value_changed"]),
         ("20260512-140000549", "20260512-142500738", []),
+        ("export-at-2026-05-12-14-00.csv", "export-at-2026-05-12-14-25.csv", []),
+        ("export-20260512T1400.csv", "export-20260512T1625.csv", ["duration value_changed"]),
     ],
 )
 def test_a_jobs_measured_time(tmp_path, off, on, found):
@@ -99,6 +101,16 @@ def test_an_entitys_time_does_not_go_back(tmp_path):
 def test_an_end_stays_after_its_start(tmp_path):
     off, on = ({"start_time": at(side, a), "end_time": at(side, b)} for side, a, b in (("off", 1, 3), ("on", 3, 1)))
     assert causes(compare(tmp_path, off, on)) == [("end_time", "out of order with a time beside it")]
+
+
+@pytest.mark.parametrize(
+    ("start", "old_end", "found"),
+    [(0.25, 0.75, [("end", "now equal to an earlier time beside it")]), (0.25, 0.26, []), (1, 3, [])],
+    ids=["apart", "of one event", "in whole seconds"],
+)
+def test_times_that_were_apart_stay_apart(tmp_path, start, old_end, found):
+    off, on = ({"end": at(side, end), "start": at(side, start)} for side, end in (("off", old_end), ("on", start)))
+    assert causes(compare(tmp_path, off, on)) == found
 
 
 @pytest.mark.parametrize(("duration", "found"), [(250, []), (240, ["duration value_changed"])])

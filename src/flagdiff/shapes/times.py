@@ -25,6 +25,7 @@ _THEN_TIME = rf"(?:(?:T|,? | at |:){_TIME}{_ZONE})?"
 _SPELLINGS = (
     rf"{_YEAR}-?(?P<month>\d\d)-?(?P<day>\d\d)[T_-]?(?P<hour>\d\d)-?(?P<minute>\d\d)-?(?P<second>\d\d)"
     rf"(?P<fraction>[.,]\d{{1,9}}|\d{{3}})?{_ZONE}",
+    rf"{_YEAR}-?(?P<month>\d\d)-?(?P<day>\d\d)[T_-](?P<hour>\d\d)-?(?P<minute>\d\d)",
     rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_THEN_TIME}",
     rf"(?P<day>\d\d?)[-/.](?P<either>\d\d?)[-/.]{_YEAR}{_THEN_TIME}",
     rf"{_WEEKDAY}(?P<day>\d\d?)[ /-]{_MONTH}[ /-]{_YEAR}{_THEN_TIME}",

@@ -46,6 +46,10 @@ def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
             old, new = second.before - first.before, second.after - first.after
             if old * new < 0 and min(abs(old), abs(new)) > max(first.resolution, second.resolution):
                 found.setdefault(second.difference, "out of order with a time beside it")
+            elif not new and abs(old) > _JITTER == max(first.resolution, second.resolution) and not first.pair.waiting:
+                earlier, later = (first, second) if old > 0 else (second, first)
+                if earlier.difference not in found:  # else that is the one that went wrong
+                    found.setdefault(later.difference, "now equal to an earlier time beside it")
     return found
 
 
