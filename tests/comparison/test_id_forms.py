@@ -29,6 +29,18 @@ def test_a_number_of_thousands_of_digits_is_a_finding(tmp_path):
     assert blocking(report) == ["tea[].id type_change"]
 
 
+@pytest.mark.parametrize(
+    ("key", "later", "found"),
+    [("uid", "5__table", []), ("uid", "6__table", ["source", "uid"]), ("size", "5__table", ["size", "source"])],
+)
+def test_a_new_entitys_number_may_be_part_of_another_id(tmp_path, key, later, found):
+    off, on = (
+        [call("POST /datasets", {"id": number, key: text}, status=201), call("GET /charts", {"source": text})]
+        for number, text in ((4, "4__table"), (5, later))
+    )
+    assert [one.split()[0] for one in blocking(compare(tmp_path, off, on))] == found
+
+
 def test_a_digest_is_one_to_one(tmp_path):
     a, b, c, d = (hashlib.sha1(bytes([n])).hexdigest() for n in range(4))
     off = {"sha": a, "base": {"sha": b}, "merged_sha": b}

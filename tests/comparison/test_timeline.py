@@ -43,6 +43,19 @@ def test_an_update_moves_one_time_and_keeps_the_other(tmp_path, created, updated
     assert causes(compare(tmp_path, edited("off", 0.25, 1.5), edited("on", created, updated))) == found
 
 
+@pytest.mark.parametrize(("made", "is_found"), [(0.98, True), (0.998, False)], ids=["20 ms before", "within a tick"])
+def test_an_update_right_after_the_creation_still_moves_its_time(tmp_path, made, is_found):
+    report = compare(tmp_path, edited("off", made, 1.01, first=made), edited("on", made, made, first=made))
+    assert causes(report) == [("updatedAt", "no longer moves on an update")] * is_found
+
+
+@pytest.mark.parametrize(
+    ("later", "is_noise"), [("a second ago", True), ("3 minutes ago", True), ("2 days ago", False)]
+)
+def test_a_time_in_words_is_seen_from_its_call(tmp_path, later, is_noise):
+    assert (not blocking(compare(tmp_path, {"changed": "now"}, {"changed": later}))) == is_noise
+
+
 def test_whole_seconds_may_stand_still_by_chance(tmp_path):
     assert blocking(compare(tmp_path, edited("off", 0, 1, first=0), edited("on", 0, 0, first=0))) == []
 

@@ -50,7 +50,7 @@ WITHIN_TEXT = re.compile(
 )
 SPANS_WITHIN_TEXT = re.compile(f"({_AGO}|{re.sub(r'[(](?![?])', '(?:', _LENGTH)})")
 
-is_recent = re.compile(_AGO).fullmatch  # "3 minutes ago": within the hour
+is_recent = re.compile(f"{_AGO}|[Nn]ow").fullmatch  # "3 minutes ago": within the hour
 
 
 class Stamp(Struct, frozen=True, gc=False):

@@ -124,7 +124,9 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
         return CROSSED
     text = spelled(case.difference.before).lower()
     if inside:
-        fits = "/" in text or "=" in text or any(entity in text for entity in origin.entities)
+        whole = flow.origins.get((spelled(case.difference.before), spelled(case.difference.after)))
+        is_an_id = whole is not None and any(key.endswith("id") for key in whole.keys)
+        fits = is_an_id or "/" in text or "=" in text or any(entity in text for entity in origin.entities)
     else:
         is_anothers = name.entity in flow.entities and origin.entities and name.entity not in origin.entities
         fits = (name.id and not is_anothers) or name.entity in origin.entities or key in origin.keys | flow.id_keys

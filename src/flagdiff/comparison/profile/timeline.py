@@ -10,6 +10,7 @@ from flagdiff.model.values import last_key
 from flagdiff.shapes import times
 
 _JITTER = 0.05  # seconds; a server sets the times of one event in any order
+_TICK = 0.004  # seconds; of a coarse system clock
 _MOST_BESIDE = 8
 
 
@@ -33,7 +34,7 @@ def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
                 and (left := times.of_value(one.before))
                 and (right := times.of_value(one.after))
             ):
-                resolution = max(left[0].resolution, right[0].resolution, _JITTER)
+                resolution = max(left[0].resolution, right[0].resolution, _TICK)
                 objects[pair, one.at[0]].append(time := _Time(pair, one, left[0].instant, right[0].instant, resolution))
                 drift = (
                     time.after - pair.after.started - time.before + pair.before.started
@@ -44,9 +45,10 @@ def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
     for beside in objects.values():
         for first, second in combinations(beside[:_MOST_BESIDE], 2):
             old, new = second.before - first.before, second.after - first.after
-            if old * new < 0 and min(abs(old), abs(new)) > max(first.resolution, second.resolution):
+            least = max(first.resolution, second.resolution, _JITTER)
+            if old * new < 0 and min(abs(old), abs(new)) > least:
                 found.setdefault(second.difference, "out of order with a time beside it")
-            elif not new and abs(old) > _JITTER == max(first.resolution, second.resolution) and not first.pair.waiting:
+            elif not new and abs(old) > least == _JITTER and not first.pair.waiting:
                 earlier, later = (first, second) if old > 0 else (second, first)
                 if earlier.difference not in found:  # else that is the one that went wrong
                     found.setdefault(later.difference, "now equal to an earlier time beside it")
@@ -58,14 +60,14 @@ def _history(history: list[_Time]) -> Iterator[tuple[_Time, str]]:
     cause = ""
     for then, now in pairwise(history):
         old, new, resolution = now.before - then.before, now.after - then.after, max(then.resolution, now.resolution)
-        ours, theirs = now.pair.before.started, now.pair.after.started
+        ours, theirs, least = now.pair.before.started, now.pair.after.started, max(resolution, _JITTER)
         if then.pair is now.pair or theirs + _JITTER < then.pair.after.started + (then.pair.after.ms or 0) / 1000:
             continue
-        if not old and new > resolution and ours - then.before > resolution:
+        if not old and new > least and ours - then.before > least:
             cause = "no longer stays the same"
         elif old > resolution and not new and now.pair.writes and theirs - then.after > resolution:
             cause = "no longer moves on an update"
-        elif old >= 0 and new < -resolution:
+        elif old >= 0 and new < -least:
             cause = "went back in time"
         elif old or new:
             cause = ""
