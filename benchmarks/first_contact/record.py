@@ -18,6 +18,7 @@ ROUNDS = {
     "round6": ["chroma", "jupyterhub", "syncthing"],
     "round7": ["rabbitmq", "airflow", "label_studio"],
     "round8": ["superset", "strapi", "phoenix"],
+    "round9": ["stripe", "pretix", "vendure"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
