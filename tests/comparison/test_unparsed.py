@@ -32,6 +32,8 @@ BUGS = {
     "the order": lambda body: body["rows"].reverse(),
     "a large member": lambda body: body["terms"].append("no return"),
     "a key": lambda body: body.update(more=1),
+    "a member moved below another": lambda body: body.update(first={"rows": body["rows"]}, rows=body["rows"][:1]),
+    "two members swapped": lambda body: body.update(terms=body["rows"], rows=body["terms"]),
 }
 
 
@@ -40,7 +42,7 @@ BUGS = {
 def test_the_findings_and_the_noise_are_the_same(tmp_path, monkeypatch, bug, form):
     off, on = shelf("off"), shelf("on")
     BUGS[bug](on)
-    for body in (off, on) if form == "nested" else ():
+    for body in (off, on) if form == "nested" and bug != "two members swapped" else ():
         nest(body)
     off, on = ([call(body=body["rows"] if form == "list" else body)] for body in (off, on))
     quick = compare(tmp_path, off, on).comparisons[0]

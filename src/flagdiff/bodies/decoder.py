@@ -198,7 +198,7 @@ def status(exchange: Exchange) -> int | str:
 
 def statuses(before: Exchange, after: Exchange) -> tuple[int | str, int | str]:
     """A 304 with its cached body stands for a 200, unless the test itself asked for a 304 on both sides."""
-    if {before.status, after.status} == {200, 304} and (before if before.status == 304 else after).body:
+    if (before.status, after.status) in ((200, 304), (304, 200)) and (before if before.status == 304 else after).body:
         return (before.status, after.status) if _asks_for_304(before) and _asks_for_304(after) else (200, 200)
     return status(before), status(after)
 

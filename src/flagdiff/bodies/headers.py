@@ -56,7 +56,8 @@ def of(exchange: Exchange, also: Collection[str] = ()) -> dict[str, Any]:
 
 def are_alike(before: Exchange, after: Exchange, also: Collection[str] = ()) -> bool:
     """Without parsing any: they differ only in what is left out."""
-    return not any(_is_seen(name) or name in also for name, _ in before.headers.items() ^ after.headers.items())
+    ours, theirs = before.headers, after.headers
+    return ours == theirs or not any(_is_seen(name) or name in also for name, _ in ours.items() ^ theirs.items())
 
 
 def of_pair(before: Exchange, after: Exchange, also: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Any]]:

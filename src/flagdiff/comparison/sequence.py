@@ -14,6 +14,8 @@ _MOST_LEVELS = 8
 
 def in_order(a: Sequence[Hashable], b: Sequence[Hashable]) -> Pairs:
     """Positions of equal elements, rising on both sides. Where matching by position does as well, that is taken."""
+    if a == b:
+        return list(enumerate(range(len(a))))
     numbers: dict[Hashable, int] = {}
     left, right = ([numbers.setdefault(element, len(numbers)) for element in side] for side in (a, b))
     found = _match(left, right, 0)

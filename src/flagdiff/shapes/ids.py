@@ -18,7 +18,6 @@ NIL = "00000000-0000-0000-0000-000000000000"
 
 is_uuid = re.compile(UUID).fullmatch
 _UUIDS = re.compile(UUID).findall
-_TWO_UUIDS = re.compile(rf"(?!0{{8}}|f{{8}}){UUID}" * 2).fullmatch
 
 _SORTS = re.compile(
     rf"(?P<UUID>{UUID})|(?P<upper_case_UUID>{UUID.replace('a-f', 'A-F')})|(?P<JWT>{JWT})"
@@ -29,6 +28,8 @@ _SORTS = re.compile(
 _HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _MARKERS = {"0000", "ffff"}  # how the nil UUID starts, and fixtures that are numbered like it
 _MARKERS_AS_NUMBERS = {int.from_bytes(marker.encode()) for marker in _MARKERS}
+_LONG_MARKERS = ("0" * 8, "f" * 8)
+_TWO_NILS = NIL.encode() * 2
 _AT_ONCE = 4096
 _BY_CHANCE = 1000  # in so many rows, one may start like a marker or like its counterpart
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
@@ -63,7 +64,11 @@ def sort_of(text: str) -> str | None:
 
 def are_uuids(x: object, y: object) -> bool:
     """Two UUIDs that were drawn apart: the commonest difference by far, so this is quick."""
-    return type(x) is str and type(y) is str and len(x) == 36 and x[:3] != y[:3] and _TWO_UUIDS(x + y) is not None
+    if not (type(x) is str and type(y) is str and len(x) == 36 and x[:3] != y[:3] and (both := x + y).isascii()):
+        return False
+    return (
+        both.encode().translate(_HEX_AS_ZERO) == _TWO_NILS and x[:8] not in _LONG_MARKERS and y[:8] not in _LONG_MARKERS
+    )
 
 
 def are_all_uuids(values: Iterable[Any]) -> bool:

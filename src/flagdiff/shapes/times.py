@@ -38,6 +38,7 @@ _SPELLINGS = (
 _READERS = [re.compile(spelling, re.ASCII) for spelling in _SPELLINGS]
 _HAS_A_TIME = re.compile(r"[12]\d{3}|\d:\d\d").search
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+|)(Z|[+-]\d\d:\d\d|)", re.ASCII)
+_ISO_SPELLINGS = {joint: f"9-9-9{joint}9:9:9" for joint in "T "}
 _EPOCH = re.compile(r"\d{10,19}(\.\d{1,9})?", re.ASCII).fullmatch
 _LENGTH = r"(?:PT|(?<![\w.]))(?:(\d{1,4})[Mm])?(\d{1,9}(?:\.\d{1,12})?) ?(ns|[µμu]s|ms|seconds|secs?|s|S)\b"
 _SECONDS_IN = {"n": 1e-9, "µ": 1e-6, "μ": 1e-6, "u": 1e-6, "m": 1e-3}
@@ -68,8 +69,9 @@ def readings(text: str) -> tuple[Stamp, ...]:
         return ()
     try:
         if iso := _ISO.fullmatch(text):
-            moment = datetime.fromisoformat(text if iso[3] else text + "Z")
-            return (Stamp(moment.timestamp(), f"9-9-9{iso[1]}9:9:9", iso[3], True, _step(iso[2])),)
+            joint, fraction, zone = iso.groups()
+            moment = datetime.fromisoformat(text if zone else text + "Z")
+            return (Stamp(moment.timestamp(), _ISO_SPELLINGS[joint], zone, True, _step(fraction)),)
     except ValueError:
         return ()
     for reader in _READERS if _HAS_A_TIME(text) else ():

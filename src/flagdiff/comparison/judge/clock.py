@@ -14,7 +14,7 @@ from flagdiff.shapes.times import DAY, HOUR, Stamp
 
 SLACK = 5  # seconds
 
-_NOW = Evidence("clock", "within the hour before its call, and in order")
+NOW = Evidence("clock", "within the hour before its call, and in order")
 _AS_FAR = Evidence("clock", "as far from the call that first showed it")
 _TOOK = Evidence("clock", "a measured time that fits within its call")
 _GAP = Evidence("clock", "the gap between the call and a time in its answer, or between two of those")
@@ -75,7 +75,7 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
     slack = SLACK + max(_took(one), _took(two)) + max(a.resolution, b.resolution)
     if not a.dated:  # a time of day, in whichever zone
         give = slack + max(one.started - starts[0], two.started - starts[1])
-        return _NOW if _off_by(ahead_a - ahead_b, DAY) <= give and _off_by(ahead_a, HOUR / 2) <= give else None
+        return NOW if _off_by(ahead_a - ahead_b, DAY) <= give and _off_by(ahead_a, HOUR / 2) <= give else None
     if a.instant % DAY == 0 == b.instant % DAY:  # a date: as many days from each run's own
         days = [
             {(stamp.instant - at) // DAY for at in (start, call.started)}
@@ -92,7 +92,7 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
         return (
             None
             if (fresh[0] and seeded[1]) or (fresh[1] and seeded[0]) or abs(abs(ahead_a - ahead_b) - HOUR) < 60
-            else _NOW
+            else NOW
         )
     running = min(max(one.started - starts[0], two.started - starts[1]) + _SETTING_UP, HOUR - 120)
     if (ahead_a < -HOUR or (_is_number(a) and ahead_a > _FAR)) and (
@@ -162,13 +162,13 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         x, y = (float(side) if "." in side else int(side) for side in (x, y))
     if type(x) is str:
         if times.is_recent(x) and times.is_recent(y):
-            return _NOW
+            return NOW
         return _spelled_duration(x, y, case, inside)
     if type(x) not in (int, float) or not (0 <= x < 1e12 and 0 <= y < 1e12):
         return None
     if "nano" in case.field.key or case.field.key == "2":  # as protobuf splits a time, with or without its schema
         whole = (a.spelling == "epoch s" and follows(a, b, ("", ""), case) for a, b in _beside(case))
-        return _NOW if 0 < x < 1e9 and 0 < y < 1e9 and any(whole) else None
+        return NOW if 0 < x < 1e9 and 0 < y < 1e9 and any(whole) else None
     fits = x <= (one.ms or 0) + 1 and y <= (two.ms or 0) + 1
     if fits and (name.stopwatch or (name.duration and (round(x, 2) != x or round(y, 2) != y))):
         return _TOOK

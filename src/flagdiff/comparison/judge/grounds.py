@@ -62,6 +62,7 @@ class Test:
         self.out_of_step = timeline.out_of_step(observation.pairs)
         self.routes = {pair.route for pair in observation.pairs}
         self.has_sent = any(sent.part == "body" for pair in observation.pairs for sent in pair.sent)
+        self.tied = observation.shared.union(value for _, value in observation.sent_alike)
         self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
         self.broken_pages: dict[int, bool] = {}
         self._places: dict[Pair, dict[At, list[Difference]]] = {}

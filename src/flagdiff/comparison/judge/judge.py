@@ -3,11 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from typing import Any
 
 from flagdiff.bodies.headers import VALIDATORS
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.judge import clock, flow, look, meaning, numbers, order, paths, text, variation
+from flagdiff.comparison.judge import clock, flow, glance, look, meaning, numbers, order, paths, text, variation
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds, Test, Verdict
 from flagdiff.comparison.observe.observation import VALUE, Both, Difference, Lone, Observation, Pair, at_of
 from flagdiff.comparison.observe.walker import Walker
@@ -76,6 +77,7 @@ def hidden(at: Field, kind: str) -> Verdict | None:
     return _noise(_by_rule(rule)) if (rule := at.ignored_by(kind)) else None
 
 
+@lru_cache(maxsize=1 << 8)
 def _noise(evidence: Evidence) -> Verdict:
     return Verdict("assumed" if evidence.assumed else "explained", evidence)
 
@@ -109,9 +111,10 @@ def _of_a_column(pair: Pair, steps: Steps) -> Verdict:
 
 def _verdict(case: Case, options: Options) -> Verdict:
     one, at = case.difference, case.field
-    grounds = (_of_values(case, options) if one.kind == VALUE else _of_a_shape(case)) or Breach(_plain_kind(case))
+    grounds = (glance.explain(case) or _of_values(case, options)) if one.kind == VALUE else _of_a_shape(case)
+    grounds = grounds or Breach(_plain_kind(case))
     if isinstance(grounds, Evidence):
-        if not (grounds.assumed and case.controls):
+        if not (grounds.assumed and case.pair.controls and case.controls):
             return _noise(grounds)
         if not case.is_steady(one.before):
             return _noise(Evidence(grounds.reason, f"{grounds.words}, and differs in the control too"))

@@ -112,8 +112,8 @@ class Observer:
             has_no_answer = a.exchange.status == NO_RESPONSE == b.exchange.status and not responses.not_sent(b.exchange)
             if not (has_no_answer or browser.is_cut_off(a) or browser.is_cut_off(b)):
                 del rest[a], rest[b]
-                pair = Pair(route, self._rules(route, a), _answered(a), _answered(b), not a.reads)
-                pair.before.status, pair.after.status = decoder.statuses(a.exchange, b.exchange)
+                old, new = decoder.statuses(a.exchange, b.exchange)
+                pair = Pair(route, self._rules(route, a), _answered(a, old), _answered(b, new), not a.reads)
                 pair.waiting = pairing.waiting.get(a, pair.waiting)
                 self._observe(pair, a, b)
         unpaired = {*pairing.gone, *pairing.new} if rest else ()
@@ -164,8 +164,9 @@ class Observer:
                 self._returned.add((found.before, found.after))
                 if _may_be_renamed(found, pair):
                     renaming.learn(found.before, found.after)
-                for inner in ids.inner_uuids(found.before, found.after) if found.steps[-1:] != (Step.ITEM,) else ():
-                    renaming.learn(*inner)
+                for inner in ids.inner_uuids(found.before, found.after):
+                    if found.steps[-1:] != (Step.ITEM,):
+                        renaming.learn(*inner)
         if self._options.rules:
             self._see_rules(pair, a, b)
 
@@ -272,10 +273,10 @@ def _turn(calls: list[Call]) -> tuple[bool, bool]:
     return all(call.reads for call in calls), len(calls) > 1 and len({call.path for call in calls}) > 1
 
 
-def _answered(call: Call) -> Answered:
+def _answered(call: Call, status: int | str = NO_RESPONSE) -> Answered:
     exchange = call.exchange
-    date, unsent = exchange.headers.get("date"), bool(responses.not_sent(exchange))
-    return Answered(call.index, exchange.started, exchange.ms, decoder.status(exchange), date, unsent)
+    date, unsent = exchange.headers.get("date"), exchange.status == NO_RESPONSE and bool(responses.not_sent(exchange))
+    return Answered(call.index, exchange.started, exchange.ms, status or decoder.status(exchange), date, unsent)
 
 
 def _may_be_renamed(one: Difference, pair: Pair) -> bool:

@@ -22,11 +22,8 @@ _is_secret = Mask().is_secret_in_url
 
 
 def sent(a: Call, b: Call) -> list[Sent]:
-    found = [
-        Sent(x, y, stem(before), "path")
-        for before, x, y in zip(a.segments[-2::-1], a.segments[::-1], b.segments[::-1], strict=False)
-        if x != y
-    ]
+    from_the_end = zip(a.segments[-2::-1], a.segments[::-1], b.segments[::-1], strict=False) if a.path != b.path else ()
+    found = [Sent(x, y, stem(before), "path") for before, x, y in from_the_end if x != y]
     if (a.scheme, a.host) != (b.scheme, b.host):
         found.append(Sent(a.scheme + a.host, b.scheme + b.host, "", "origin"))
     if a.query != b.query or a.exchange.request_body != b.exchange.request_body:
@@ -96,7 +93,11 @@ def asked(a: Call, b: Call | None, path: list[str], created: set[str]) -> str:
             name = fields.write(place[1:2] if place[0] == "query" else place[1:])
             steady = theirs[place] == value and _tells(place, value, created, alone)
             found.append(f"{name}={spelled(value) if steady else '*'}")
-    return " ".join(sorted(found[:_MOST_ASKED], key=lambda text: text.partition("=")[0] if "=" in text else ""))
+    return " ".join(sorted(found[:_MOST_ASKED], key=_name) if found[1:] else found)
+
+
+def _name(asked: str) -> str:
+    return asked.partition("=")[0] if "=" in asked else ""
 
 
 def _tells(place: Place, value: Any, created: set[str], alone: bool) -> bool:

@@ -5,9 +5,8 @@ That is a member that is equal, or a list whose rows are equal but for their own
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache
-from operator import attrgetter, itemgetter
+from operator import add, attrgetter, itemgetter
 from typing import Any
 
 import msgspec
@@ -24,50 +23,66 @@ from flagdiff.shapes import ids
 _WORTH_IT = range(512, 1 << 20)  # bytes
 _FIRST_ID = re.compile(rf'"(\w{{2,4}})": ?"(?={ids.UUID}")')
 _ID, _REST = itemgetter(slice(len(ids.NIL))), itemgetter(slice(len(ids.NIL), None))
+_SETTLED = -7.18281828e-300  # no body holds this, so it shows where a member was cut out
+_GAP = repr(_SETTLED).encode()
 
 _members = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
 def rest(one: Exchange, two: Exchange, walker: Walker, root: Field) -> tuple[Any, Any] | None:
-    """Both bodies with null for each member that is settled; nothing where they must be read the usual way."""
-    if not (len(one.body) in _WORTH_IT and decoder.is_plain_json(one) and decoder.is_plain_json(two)):
+    """Both bodies with a number for each member that is settled; nothing where they must be read the usual way."""
+    a, b = one.body, two.body
+    if not (len(a) in _WORTH_IT and decoder.is_plain_json(one) and decoder.is_plain_json(two)):
         return None
-    if one.body.startswith(b"["):
-        may_settle = one.body != two.body and not one.request_body  # equal bytes may be cut off alike
-        return (None, None) if may_settle and _settles(one.body, two.body, walker, root, ()) else None
+    if a.startswith(b"["):  # equal bytes may be cut off alike
+        return (None, None) if a != b and not one.request_body and _settles(a, b, walker, root, ()) else None
     try:
-        a, b = _members(one.body), _members(two.body)
-        small = {key for key, value in a.items() if len(value) not in _WORTH_IT}
-        if a.keys() != b.keys() or len(small) == len(a):
-            return None
-        x, y = dict.fromkeys(a), dict.fromkeys(b)
-        for key in a:
-            ours, theirs = bytes(a[key]), bytes(b[key])
-            if key in small or not _settles(ours, theirs, walker, root.child(key), ((), key)):
-                x[key], y[key] = json_text.parse(ours), json_text.parse(theirs)
+        found = _without_settled_members(a, b, walker, root)
     except ValueError:
+        found = None
+    if not found:
         walker.id_columns.clear()
+    return found
+
+
+def _without_settled_members(a: bytes, b: bytes, walker: Walker, root: Field) -> tuple[Any, Any] | None:
+    """A member is looked for after its name. If that was the wrong place, what is left does not parse as expected."""
+    settled, left, right = [], [], []
+    i = j = cut_i = cut_j = 0
+    for key, member in _members(a).items():
+        if (size := len(member)) in _WORTH_IT:
+            ours, name = bytes(member), f'"{key}"'.encode()
+            i, j = a.index(ours[:1], a.index(name, i) + len(name)), b.index(ours[:1], b.index(name, j) + len(name))
+            if a.startswith(ours, i) and _settles(ours, b[j : j + size], walker, root.child(key), ((), key)):
+                settled.append(key)
+                left.append(a[cut_i:i])
+                right.append(b[cut_j:j])
+                i, j = cut_i, cut_j = i + size, j + size
+    if not settled:
         return None
-    return x, y
+    x, y = json_text.parse(_GAP.join([*left, a[cut_i:]])), json_text.parse(_GAP.join([*right, b[cut_j:]]))
+    is_sound = type(y) is dict and x.keys() == y.keys() and all(x[key] == y[key] == _SETTLED for key in settled)
+    return (x, y) if is_sound else None
 
 
 def _settles(ours: bytes, theirs: bytes, walker: Walker, field: Field, at: At) -> bool:
     if ours == theirs:
         walker.equal.add(ours)
         return True
-    with suppress(ValueError):
+    try:
         if len(ours) != len(theirs) or field.keyed_by or not (first := _FIRST_ID.search(text := ours.decode(), 0, 500)):
             return False
-        (start, *left), (other, *right) = text.split(first[0]), theirs.decode().split(first[0])
-        if len(left) <= 3 or start != other or (kept := list(map(_REST, left))) != list(map(_REST, right)):
-            return False
-        column = Column(first[1], field.item.child(first[1]), tuple(map(_ID, left)), tuple(map(_ID, right)))
-        is_of_the_rows = tuple(map(attrgetter("id"), _rows(column.key)(ours))) == column.before
-        if is_of_the_rows and are_own_ids(column) and walker.renaming.agrees(column.before, column.after):
-            walker.id_columns.append((at, column))
-            walker.equal.add("".join([start, *kept]).encode())
-            return True
-    return False
+        start, *rows = theirs.decode().split(first[0])
+        xs, kept = tuple(map(attrgetter("id"), _rows(first[1])(ours))), list(map(_REST, rows))
+    except ValueError:
+        return False
+    if not (3 < len(xs) == len(rows) and text == first[0].join([start, *map(add, xs, kept)])):
+        return False
+    column = Column(first[1], field.item.child(first[1]), xs, tuple(map(_ID, rows)))
+    if is_settled := are_own_ids(column) and walker.renaming.agrees(xs, column.after):
+        walker.id_columns.append((at, column))
+        walker.equal.add("".join([start, *kept]).encode())
+    return is_settled
 
 
 @lru_cache(maxsize=16)

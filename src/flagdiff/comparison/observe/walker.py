@@ -1,6 +1,7 @@
 """Walks two decoded bodies side by side. This is the hot loop of a comparison."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -261,10 +262,15 @@ def label_of(x: Any, y: Any, depth: int = 2) -> str:
 
 def _identity(holder: dict[str, Any]) -> str:
     """A small number is the id of many things, so the object's keys are part of what it names."""
-    labels = [
-        (name_of(key), value) for key, value in holder.items() if name_of(key).label and type(value) in (str, int)
-    ]
-    if not labels:
-        return ""
-    value = max(labels, key=lambda one: (one[0].own_id, not one[0].id))[1]
-    return f"{value} {len(holder)} {min(holder)}" if len(text := str(value)) < 6 else text
+    for key in _labels(tuple(holder)):
+        if type(value := holder[key]) in (str, int):
+            return f"{value} {len(holder)} {min(holder)}" if len(text := str(value)) < 6 else text
+    return ""
+
+
+@lru_cache(maxsize=1 << 8)
+def _labels(keys: tuple[str, ...]) -> list[str]:
+    """The object's own id first, and other ids last."""
+    return sorted(
+        (key for key in keys if name_of(key).label), key=lambda key: (not name_of(key).own_id, name_of(key).id)
+    )

@@ -126,6 +126,10 @@ class Flow:
         return dict(found)
 
     @cached_property
+    def values(self) -> set[str]:
+        return set().union(*self.uses, *self.origins)
+
+    @cached_property
     def later(self) -> set[str]:
         return set().union(*self.partners.values())
 

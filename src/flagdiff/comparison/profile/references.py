@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import itemgetter
 
 from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
 from flagdiff.comparison.pairing.renaming import Renaming
@@ -20,7 +21,7 @@ def renaming(pairs: list[Pair]) -> Renaming:
                 rank = 0 if name_of(last_key(one.steps)).own_id else 3 - pair.writes
                 ranked.append((rank, spelled(one.before), spelled(one.after)))
     found = Renaming()
-    for _, x, y in sorted(ranked, key=lambda sighting: sighting[0]):
+    for _, x, y in sorted(ranked, key=itemgetter(0)):
         if len(x) >= 4 and abs(len(x) - len(y)) <= len(x) // 5:
             found.learn(x, y)
         for inner in ids.inner_uuids(x, y):

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
 from flagdiff.model.values import last_key
@@ -14,7 +15,7 @@ _TICK = 0.004  # seconds; of a coarse system clock
 _MOST_BESIDE = 8
 
 
-class _Time(NamedTuple):
+class _Time(Struct, gc=False):
     pair: Pair
     difference: Difference
     before: float
@@ -41,7 +42,7 @@ def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
                 )  # else it is wrong by itself
                 if one.entity and not one.in_token and not pair.waiting and abs(drift) < times.HOUR / 2:
                     histories[last_key(one.steps), one.entity].append(time)
-    found = {time.difference: cause for history in histories.values() for time, cause in _history(history)}
+    found = {time.difference: cause for some in histories.values() if some[1:] for time, cause in _history(some)}
     for beside in objects.values():
         for first, second in combinations(beside[:_MOST_BESIDE], 2):
             old, new = second.before - first.before, second.after - first.after

@@ -72,11 +72,13 @@ class Movement:
 class Variation:
     def __init__(self) -> None:
         self.own: dict[Where, Movement] = defaultdict(Movement)  # the old backend against itself
-        self.between: dict[Where, Movement] = defaultdict(Movement)  # the runs against each other
+        self.between: dict[Where, Movement] = defaultdict(
+            Movement
+        )  # the runs against each other: counts and values only
         self.unsorted: set[tuple[Route, Steps]] = set()
 
     def add(self, observation: Observation) -> None:
-        _note(self.between, observation, observation.pairs)
+        _note(self.between, observation, observation.pairs, in_full=False)
         _note(self.own, None, observation.repeated)
         self.unsorted.update((pair.route, steps) for pair in observation.pairs for steps in pair.unsorted)
         self.add_controls(observation)
@@ -131,7 +133,9 @@ class Variation:
         return {key for key, count in drawn.items() if key and count >= 2 and 3 * count >= 2 * len(samples[key])}
 
 
-def _note(movements: dict[Where, Movement], observation: Observation | None, pairs: list[Pair]) -> None:
+def _note(
+    movements: dict[Where, Movement], observation: Observation | None, pairs: list[Pair], *, in_full: bool = True
+) -> None:
     for pair in pairs:
         counts: dict[Where, int] = {}
         for one in pair.differences:
@@ -139,11 +143,12 @@ def _note(movements: dict[Where, Movement], observation: Observation | None, pai
             if ids.are_uuids(x, y):  # their look and their own control say all that there is to say
                 continue
             movement = movements[where := (pair.route, one.steps, family(one))]
-            counts[where] = counts.get(where, 0) + 1
             movement.count += 1
-            movement.in_a_control |= observation is not None
-            movement.most = max(movement.most, counts[where])
-            movement.places.add((pair.asked, one.row))
+            if in_full:
+                counts[where] = counts.get(where, 0) + 1
+                movement.in_a_control |= observation is not None
+                movement.most = max(movement.most, counts[where])
+                movement.places.add((pair.asked, one.row))
             if where[2] == TYPES:
                 movement.values.add((type_name(x), type_name(y)))
             elif where[2] == VALUE and (left := times.of_value(x)) and (right := times.of_value(y)):
