@@ -201,3 +201,15 @@ def test_names_that_a_server_draws_are_one_unsure_change(tmp_path):
             write_har(tmp_path / side / f"{number}.har", [call("POST /runs", {"name": name})], side)
     (row,) = flagdiff.compare(tmp_path / "off", tmp_path / "on").comparisons[0].causes
     assert (row.risk, len(row.findings)) == ("unsure", 4)
+
+
+def test_a_digest_that_became_a_random_token_is_one_change_and_can_be_accepted(tmp_path):
+    def cards(*prints):
+        return [call(f"POST /cards?kind={n}", {"checksum": one}) for n, one in enumerate(prints)]
+
+    old = cards("79758cf4654d6cc6", "d510ca86026aae9d")
+    report = compare(tmp_path, old, cards("TgGoHjObRu4SubDi", "pewlDIZQ0Yog68EG"), control=old)
+    assert rows(report) == [("another sort of id", ["checksum"])]
+    flagdiff.accept(report, baseline=tmp_path / "baseline", reason="r")
+    for later, verdict in ((("vGxQZ1gLBd4Y2yf5", "oRp58JIKcochdPqA"), "pass"), (("undefined", "undefined"), "fail")):
+        assert compare(tmp_path, old, cards(*later), control=old, baseline=tmp_path / "baseline").verdict == verdict

@@ -129,3 +129,18 @@ def test_a_sortable_id_is_known_once_a_write_returns_it(tmp_path):
 def test_a_login_creates_no_user(tmp_path, path):
     off, on = ([call(f"POST {path}", {"user": {"id": number}})] for number in (3, 8))
     assert blocking(compare(tmp_path, off, on)) == ["user.id value_changed"]
+
+
+@pytest.mark.parametrize(("linked", "found"), [("VY39H", []), ("UNSET", ["url value_changed"])])
+def test_a_short_code_that_a_write_draws_is_known_within_a_link(tmp_path, linked, found):
+    off, on = (
+        [
+            call("POST /orders", {"code": code, "url": f"http://localhost:{port}/order/{link}/"})
+            for code, link in zip(codes, links, strict=True)
+        ]
+        for port, codes, links in (
+            (7001, *[["URUEN", "YD3EW", "S7JFQ", "K7PWP"]] * 2),
+            (7002, ["VY39H", "7MRPC", "XQ9SE", "9KYCD"], [linked, "7MRPC", "XQ9SE", "9KYCD"]),
+        )
+    )
+    assert blocking(compare(tmp_path, off, on)) == found

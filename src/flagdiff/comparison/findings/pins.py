@@ -62,11 +62,7 @@ def _value(x: Any, y: Any, case: Case, breach: Breach) -> str:
         return miss
     if (stamps := times.of_value(y)) and (distance := _distance(stamps[0], case.pair.after)):
         return f"a time{distance}"
-    if (
-        type(y) is str
-        and type(x) is str
-        and not (case.is_steady(x) and ids.looks_generated(x) and y not in case.flow.later)
-    ):
+    if type(x) is type(y) is str and not (breach.kind != "format_changed" and _is_a_steady_digest(x, y, case)):
         return digest(_edits(x, y, case))
     if type(y) is int and case.field.name.countdown and 0 < y < 1e12:
         return f"a lifetime ~{y}s"
@@ -78,6 +74,11 @@ def _value(x: Any, y: Any, case: Case, breach: Breach) -> str:
     )
     moves = is_id or times.of_value(x) or type(x) not in (int, float, bool)
     return digest(type_name(x) if moves else x, repr(theirs))
+
+
+def _is_a_steady_digest(x: str, y: str, case: Case) -> bool:
+    """It is pinned whole. One of another sort is not, since nothing shows that the new sort is steady too."""
+    return case.is_steady(x) and ids.looks_generated(x) and y not in case.flow.later
 
 
 def _miss(wanted: Any, got: Any) -> str:

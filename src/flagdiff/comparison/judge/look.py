@@ -28,9 +28,10 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
         return True
     if len(x) == len(y) <= 2 * SHORT_ID and (x + y).isalnum() and not (x + y).isalpha():
         hinted = hinted or (x[:SHORT_ID], y[:SHORT_ID]) in case.test.profile.variation.starts
-    is_random = case.field.key in case.test.profile.variation.random
-    if (origin := case.flow.origins.get((x, y))) and ids.are_coined(x, y):  # a write gives each thing a name like it
-        return is_random or any(folded(key) in origin.keys for key in case.test.profile.variation.random)
+    origin, random = case.flow.origins.get((x, y)), case.test.profile.variation.random
+    is_random = folded(case.field.key) in random or bool(origin and origin.keys & random)  # wherever it turns up
+    if origin and ids.are_coined(x, y):  # a write gives each thing a name like it
+        return is_random
     if is_random and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
         return True
     return (hinted or is_random) and ids.same_generator(x, y, evidence=True)

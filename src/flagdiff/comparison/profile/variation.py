@@ -11,6 +11,7 @@ from flagdiff.comparison.profile import references, timeline
 from flagdiff.model.fields import Step, Steps
 from flagdiff.model.values import ABSENT, last_key, type_name
 from flagdiff.shapes import ids, times
+from flagdiff.shapes.names import folded
 
 Where = tuple[Route, Steps, str]  # with a family of differences
 
@@ -122,11 +123,11 @@ class Variation:
 
     @cached_property
     def random(self) -> set[str]:
-        """Keys under which most texts that differ look generated. The others were then drawn in the same way."""
+        """Folded keys under which most texts that differ look generated. The others were then drawn in the same way."""
         samples: dict[str, set[tuple[Any, Any]]] = defaultdict(set)
         for (_, steps, name), movement in (*self.between.items(), *self.own.items()):
             if name == VALUE:
-                samples[last_key(steps)].update(both for both in movement.samples if type(both[0]) is str)
+                samples[folded(last_key(steps))].update(both for both in movement.samples if type(both[0]) is str)
         drawn = {
             key: sum(ids.look_drawn(*both) or ids.are_coined(*both) for both in some) for key, some in samples.items()
         }
