@@ -101,10 +101,15 @@ def filled(report, text):
     return render(replace(report, comparisons=[comparison] * 2, errors=[text], warnings=[text]), page)
 
 
-def assert_inert(report, text):
+@pytest.fixture(scope="module")
+def layout(plain):
+    return Rendered(filled(plain, "word")).layout
+
+
+def assert_inert(report, layout, text):
     markdown = filled(report, text)
     rendered = Rendered(markdown)
-    assert rendered.layout == Rendered(filled(report, "word")).layout
+    assert rendered.layout == layout
     assert not LIVE.search(rendered.prose)
     assert (
         not re.search(r"^\s*::|##\[", markdown, re.MULTILINE)
@@ -113,8 +118,8 @@ def assert_inert(report, text):
 
 
 @pytest.mark.parametrize("text", HOSTILE)
-def test_recorded_text_cannot_mention_link_or_change_the_layout(plain, text):
-    assert_inert(plain, text)
+def test_recorded_text_cannot_mention_link_or_change_the_layout(plain, layout, text):
+    assert_inert(plain, layout, text)
 
 
 PIECES = [*"`|\\<>*_~[]()!&#@:-+=.$ \n\t\xa0\u200b", "``", "```", "a", "1", "www.", "http://", "x.com", "<!--", "<b>"]
@@ -122,8 +127,8 @@ PIECES = [*"`|\\<>*_~[]()!&#@:-+=.$ \n\t\xa0\u200b", "``", "```", "a", "1", "www
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip))
-def test_nor_can_any_mix_of_markup(plain, text):
-    assert_inert(plain, text)
+def test_nor_can_any_mix_of_markup(plain, layout, text):
+    assert_inert(plain, layout, text)
 
 
 def test_the_check_sees_text_that_is_let_loose():

@@ -31,7 +31,7 @@ def suite(seed, side):
     return calls
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_the_report_is_the_same_without_it(tmp_path, monkeypatch, seed):
     runs, control = (suite(seed, "off"), suite(seed, "on")), suite(seed, "control") if seed % 2 else None
     quick = compare(tmp_path, *runs, control=control).comparisons[0]

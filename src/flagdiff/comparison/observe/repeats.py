@@ -35,5 +35,5 @@ def repeated(pairs: dict[Pair, tuple[Call, Call]], observe: Callable[[Pair, Call
                 if one.kind == "order_changed" or (len(reads) >= _ENOUGH and (one.steps, one.at) in varying)
             ]
             for pair in reads if found.differences else ():
-                pair.repeats.update((one.steps, one.at) for one in found.differences)
+                pair.repeats |= {(one.steps, one.at) for one in found.differences}
             yield found

@@ -152,10 +152,12 @@ def _note(
                 movement.places.add((pair.asked, one.row))
             if where[2] == TYPES:
                 movement.values.add((type_name(x), type_name(y)))
-            elif where[2] == VALUE and (left := times.of_value(x)) and (right := times.of_value(y)):
+            elif where[2] != VALUE or ((left := times.of_value(x)) and not in_full):
+                continue
+            elif left and (right := times.of_value(y)):
                 drift = right[0].instant - pair.after.started - left[0].instant + pair.before.started
                 movement.drift = max(movement.drift, abs(drift))
-            elif where[2] == VALUE and type(x) in (str, int, float, bool):
+            elif type(x) in (str, int, float, bool):
                 movement.values.add((x, y))
     for lone in observation.lone if observation else ():
         if not lone.skipped:
