@@ -19,6 +19,7 @@ ROUNDS = {
     "round7": ["rabbitmq", "airflow", "label_studio"],
     "round8": ["superset", "strapi", "phoenix"],
     "round9": ["stripe", "pretix", "vendure"],
+    "round10": ["alerta", "unleash", "plone"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
