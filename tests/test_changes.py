@@ -213,3 +213,13 @@ def test_a_digest_that_became_a_random_token_is_one_change_and_can_be_accepted(t
     flagdiff.accept(report, baseline=tmp_path / "baseline", reason="r")
     for later, verdict in ((("vGxQZ1gLBd4Y2yf5", "oRp58JIKcochdPqA"), "pass"), (("undefined", "undefined"), "fail")):
         assert compare(tmp_path, old, cards(*later), control=old, baseline=tmp_path / "baseline").verdict == verdict
+
+
+@pytest.mark.parametrize(("later", "verdict"), [("/join?token=", "pass"), ("/join", "fail")])
+def test_an_accepted_loss_of_a_token_holds_wherever_its_separators_fell(tmp_path, later, verdict):
+    first, second = (
+        {"link": f"/join?token=$2b$10${token}"}
+        for token in ("Xo0HRoDcGWzEf63rR9p9dOjv6W99l8ZKZxPK", "XpoMdF1u9ORwxAgWcXm3O.0hCLa1w/ti9LJxu310")
+    )
+    flagdiff.accept(compare(tmp_path, first, {"link": "/join?token="}), baseline=tmp_path / "baseline", reason="r")
+    assert compare(tmp_path, second, {"link": later}, baseline=tmp_path / "baseline").verdict == verdict

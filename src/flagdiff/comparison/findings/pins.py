@@ -23,6 +23,7 @@ from flagdiff.shapes.times import DAY, HOUR
 
 _TOKEN = re.compile(r"[^\W_]+|.", re.DOTALL)
 _ORIGIN = re.compile(r"(?<=://)(127\.0\.0\.1|localhost|\[::1\]):\d+")
+_DROPPED = re.compile(r"(?<![\w./+-])[\w./+-]*+\*[\w*./+-]*|[^\W_]+")  # a token's own separators fall by chance
 _LONGEST_EDITED = 20_000
 _FORMS = {
     "empty string": re.compile(""),
@@ -95,14 +96,14 @@ def _miss(wanted: Any, got: Any) -> str:
 
 
 def _edits(x: str, y: str, case: Case) -> list[tuple[object, str]]:
-    """The words that went and came. Those that are only dropped may be random, and count by their length."""
+    """The words that went and came. Those that are only dropped may be random, and count by their number."""
     left, right = (_TOKEN.findall(_steady(side[:_LONGEST_EDITED], case.flow)) for side in (x, y))
     moving = {word for other in case.controls for word in set(left) - set(_TOKEN.findall(str(other))) if word.isalnum()}
     found: list[tuple[object, str]] = []
     for ours, theirs in sequence.gaps(sequence.in_order(left, right), len(left), len(right)):
         old, new = "".join(left[ours.start : ours.stop]), "".join(right[theirs.start : theirs.stop])
         if not new:
-            found.append((re.sub(r"[^\W_]+|\*", "*", old) if " " not in x else old, ""))
+            found.append((_DROPPED.sub("*", old) if " " not in x else old, ""))
         elif old not in moving and not ids.same_generator(old, new, evidence=True):
             found.append((old, new))
     if not found and ids.looks_generated(y):  # of another sort, or another entity's
