@@ -6,6 +6,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -93,19 +94,22 @@ def _files(root: Path, prefix: str, skipped: Counter[str]) -> Iterator[File]:
         return
     if not root.is_dir():
         raise FlagdiffError(f"{root}: {'not a file or a folder' if root.exists() else 'no such file or folder'}")
-
-    def refuse(error: OSError) -> None:
-        raise FlagdiffError(f"{error.filename}: {error.strerror}")
-
-    for folder, folders, names in os.walk(root, onerror=refuse):
-        folders.sort()
-        here = Path(folder)
-        relative = posixpath.join(prefix, *here.relative_to(root).parts)
-        for path in (here / name for name in (*folders, *sorted(names))):
-            if path.is_symlink() and not is_within(path, root):
+    pending = [(str(root), prefix)]
+    while pending:
+        folder, relative = pending.pop()
+        try:
+            entries, inner = sorted(os.scandir(folder), key=attrgetter("name")), []
+        except OSError as error:
+            raise FlagdiffError(f"{error.filename}: {error.strerror}") from None
+        for entry in entries:
+            path, name = entry.name if folder == "." else entry.path, posixpath.join(relative, entry.name)
+            if entry.is_symlink() and not is_within(Path(path), root):
                 skipped[OUTSIDE] += 1
-            elif path.is_file():
-                yield File(str(path), (), posixpath.join(relative, path.name))
+            elif entry.is_dir(follow_symlinks=False):
+                inner.append((path, name))
+            elif Path(path).is_file() if entry.is_symlink() else entry.is_file():  # a link may lead round in a circle
+                yield File(path, (), name)
+        pending += reversed(inner)
 
 
 def _sort_out(doubtful: dict[File, str], attempts: dict[File, Attempt], run: RunIndex) -> None:

@@ -13,7 +13,7 @@ FREE_PORT = re.compile(r":(?:(?<=127\.0\.0\.1:)|(?<=localhost:))(?:3[2-9]|[4-6]\
 
 _RANDOM_FRACTION = re.compile(r"0\.\d{8,}")
 _LONGEST_KEPT = 200
-_TOKEN = re.compile(rf"{times.WITHIN_TEXT.pattern}|{ids.UUID}|\w+|\W", re.ASCII)
+_TOKEN = rf"(?a){times.WITHIN_TEXT.pattern}|{ids.UUID}|\w+|\W"  # slow to compile, and seldom needed
 
 
 def moves_by_itself(value: object) -> bool:
@@ -24,7 +24,7 @@ def moves_by_itself(value: object) -> bool:
 
 def first_change(x: str, y: str) -> tuple[int, int]:
     """Where two texts first differ in more than a time or a generated word; failing that, where they first differ."""
-    for a, b in zip(_TOKEN.finditer(x), _TOKEN.finditer(y), strict=False):
+    for a, b in zip(re.finditer(_TOKEN, x), re.finditer(_TOKEN, y), strict=False):
         if a[0] != b[0] and not _may_be_noise(a[0], b[0]):
             shared = shared_start(a[0], b[0])
             return a.start() + shared, b.start() + shared

@@ -13,7 +13,7 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded, name_of, own_id_key, stem
 
 _LOGIN = re.compile(r"(log|sign)[-_]?in|auth|/token|refresh", re.IGNORECASE)
-_SERIAL = re.compile(r"\D{0,12}\d{1,20}").fullmatch
+_SERIAL = re.compile(r"\D{0,12}+\d{1,20}+").fullmatch
 
 
 def value_at(body: Any, place: Place) -> Any:

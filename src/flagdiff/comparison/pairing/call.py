@@ -11,7 +11,7 @@ from flagdiff.model.fields import words
 from flagdiff.model.values import EMPTY, Place, Text, leaves
 from flagdiff.shapes.ids import blur
 
-_URL = re.compile(r"(?:([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^/?#]*))?([^?#]*)\??([^#]*)", re.DOTALL)
+_URL = re.compile(r"(?:([A-Za-z][\w+.-]*+://)(?:[^/?#@]*+@)*+([^/?#]*+))?([^?#]*+)\??([^#]*+)", re.DOTALL)
 READS = {"GET", "HEAD", "OPTIONS", "QUERY", "PROPFIND", "REPORT", "SEARCH"}  # the safe methods
 _ASKING = re.compile(r"search|filter|count|lookup|find|paginate|query|scan|get|list|describe")
 _TARGET = re.compile(r"x-[\w-]*target|soapaction")
