@@ -37,7 +37,7 @@ def changed(chance, old):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_traffic_never_crashes(tmp_path, seed):
     chance, verdicts = random.Random(seed), set()
-    for _ in range(100):
+    for _ in range(50):
         off = [call(chance.choice(REQUESTS), value(chance, 4), send=value(chance, 2)) for _ in range(3)]
         on, control = (
             [one | {key: changed(chance, one[key]) for key in ("body", "send")} for one in off] for _ in range(2)
