@@ -207,7 +207,7 @@ def test_a_digest_that_became_a_random_token_is_one_change_and_can_be_accepted(t
     def cards(*prints):
         return [call(f"POST /cards?kind={n}", {"checksum": one}) for n, one in enumerate(prints)]
 
-    old = cards("79758cf4654d6cc6", "d510ca86026aae9d")
+    old = cards("79758cf4654d6cc6", "79758cf4654d6cc6")
     report = compare(tmp_path, old, cards("TgGoHjObRu4SubDi", "pewlDIZQ0Yog68EG"), control=old)
     assert rows(report) == [("another sort of id", ["checksum"])]
     flagdiff.accept(report, baseline=tmp_path / "baseline", reason="r")
@@ -223,3 +223,24 @@ def test_an_accepted_loss_of_a_token_holds_wherever_its_separators_fell(tmp_path
     )
     flagdiff.accept(compare(tmp_path, first, {"link": "/join?token="}), baseline=tmp_path / "baseline", reason="r")
     assert compare(tmp_path, second, {"link": later}, baseline=tmp_path / "baseline").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "accepted", "later"),
+    [
+        ("79758cf4654d6cc6", "TgGoHjObRu4SubDi", "pewlDIZQ0Yog68EG"),
+        ("/a/orders/0b6f1c52-7a1e-4c55-9d0a-1e2f3a4b5c6d/pdf", "/a/orders", "/a"),
+    ],
+    ids=["a digest of another sort changes again", "a link loses more of its path"],
+)
+def test_a_further_change_behind_an_accepted_one_fails(tmp_path, old, accepted, later):
+    off, baseline = {"value": old}, tmp_path / "baseline"
+    flagdiff.accept(compare(tmp_path, off, {"value": accepted}, control=off), baseline=baseline, reason="r")
+    for value, verdict in ((accepted, "pass"), (later, "fail")):
+        assert compare(tmp_path, off, {"value": value}, control=off, baseline=baseline).verdict == verdict
+
+
+def test_a_link_that_loses_more_of_its_path_fails_without_a_control_too(tmp_path):
+    off, baseline = {"link": "/a/orders/0b6f1c52-7a1e-4c55-9d0a-1e2f3a4b5c6d/pdf"}, tmp_path / "baseline"
+    flagdiff.accept(compare(tmp_path, off, {"link": "/a/orders"}), baseline=baseline, reason="r")
+    assert compare(tmp_path, off, {"link": "/a"}, baseline=baseline).verdict == "fail"

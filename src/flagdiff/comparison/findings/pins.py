@@ -23,7 +23,7 @@ from flagdiff.shapes.times import DAY, HOUR
 
 _TOKEN = re.compile(r"[^\W_]+|.", re.DOTALL)
 _ORIGIN = re.compile(r"(?<=://)(127\.0\.0\.1|localhost|\[::1\]):\d+")
-_DROPPED = re.compile(r"(?<![\w./+-])[\w./+-]*+\*[\w*./+-]*|[^\W_]+")  # a token's own separators fall by chance
+_DROPPED = re.compile(r"(?<=[=$])[\w./+-]*+\*[\w*./+-]*|[^\W_]+")  # a token with its separators, or a word
 _LONGEST_EDITED = 20_000
 _FORMS = {
     "empty string": re.compile(""),
@@ -63,7 +63,7 @@ def _value(x: Any, y: Any, case: Case, breach: Breach) -> str:
         return miss
     if (stamps := times.of_value(y)) and (distance := _distance(stamps[0], case.pair.after)):
         return f"a time{distance}"
-    if type(x) is type(y) is str and not (breach.kind != "format_changed" and _is_a_steady_digest(x, y, case)):
+    if type(x) is type(y) is str and not _is_pinned_whole(x, y, case, breach):
         return digest(_edits(x, y, case))
     if type(y) is int and case.field.name.countdown and 0 < y < 1e12:
         return f"a lifetime ~{y}s"
@@ -77,9 +77,10 @@ def _value(x: Any, y: Any, case: Case, breach: Breach) -> str:
     return digest(type_name(x) if moves else x, repr(theirs))
 
 
-def _is_a_steady_digest(x: str, y: str, case: Case) -> bool:
-    """It is pinned whole. One of another sort is not, since nothing shows that the new sort is steady too."""
-    return case.is_steady(x) and ids.looks_generated(x) and y not in case.flow.later
+def _is_pinned_whole(x: str, y: str, case: Case, breach: Breach) -> bool:
+    """A steady digest is, unless the run shows that it gave way to another sort that is drawn anew each time."""
+    is_drawn = breach.kind == "format_changed" and case.field.key in case.test.profile.variation.unsteady
+    return not is_drawn and case.is_steady(x) and ids.looks_generated(x) and y not in case.flow.later
 
 
 def _miss(wanted: Any, got: Any) -> str:
@@ -103,7 +104,8 @@ def _edits(x: str, y: str, case: Case) -> list[tuple[object, str]]:
     for ours, theirs in sequence.gaps(sequence.in_order(left, right), len(left), len(right)):
         old, new = "".join(left[ours.start : ours.stop]), "".join(right[theirs.start : theirs.stop])
         if not new:
-            found.append((_DROPPED.sub("*", old) if " " not in x else old, ""))
+            lead = "=" * (left[ours.start - 1 : ours.start] == ["="])
+            found.append((_DROPPED.sub("*", lead + old) if " " not in x else old, ""))
         elif old not in moving and not ids.same_generator(old, new, evidence=True):
             found.append((old, new))
     if not found and ids.looks_generated(y):  # of another sort, or another entity's

@@ -73,9 +73,7 @@ class Movement:
 class Variation:
     def __init__(self) -> None:
         self.own: dict[Where, Movement] = defaultdict(Movement)  # the old backend against itself
-        self.between: dict[Where, Movement] = defaultdict(
-            Movement
-        )  # the runs against each other: counts and values only
+        self.between: dict[Where, Movement] = defaultdict(Movement)  # run against run: counts and values only
         self.unsorted: set[tuple[Route, Steps]] = set()
 
     def add(self, observation: Observation) -> None:
@@ -104,6 +102,15 @@ class Variation:
     def shuffled(self) -> set[str]:
         """The keys of lists that change their order by themselves, on any route."""
         return {last_key(steps) for _, steps, name in self.own if name == ORDER} - {""}
+
+    @cached_property
+    def unsteady(self) -> set[str]:
+        """The keys under which the later run has several values for one of the earlier run's, on any route."""
+        return {
+            last_key(steps)
+            for (_, steps, name), movement in self.between.items()
+            if name == VALUE and len({x for x, _ in movement.values}) < len(movement.values)
+        }
 
     @cached_property
     def spans(self) -> dict[str, tuple[float, float]]:
