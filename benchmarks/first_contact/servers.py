@@ -67,6 +67,12 @@ class Host(ExitStack):
             time.sleep(0.2)
         raise SystemExit(f"{command[0]} did not start:\n{log.read_text()[-3000:]}")
 
+    def mongodb(self, database):
+        """Starts an empty MongoDB, and returns a database's URL."""
+        port = free_port()
+        self.start(tool("mongodb") / "mongod", "--dbpath", self.folder, "--port", port, "--nounixsocket", port=port)
+        return f"mongodb://127.0.0.1:{port}/{database}"
+
     def postgres(self):
         """Starts an empty PostgreSQL, and returns its URL."""
         programs, port, data = tool("postgresql"), free_port(), self.folder / "postgres"

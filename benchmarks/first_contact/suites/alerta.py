@@ -3,7 +3,7 @@
 import secrets
 
 from client import made_up
-from servers import free_port, tool
+from servers import tool
 
 PASSWORD = secrets.token_hex(12)
 ADMIN = "ada@example.com"
@@ -22,12 +22,7 @@ FLEET = [
 
 
 def serve(host, new):
-    if new:
-        database = host.postgres()
-    else:
-        port = free_port()
-        host.start(tool("mongodb") / "mongod", "--dbpath", host.folder, "--port", port, "--nounixsocket", port=port)
-        database = f"mongodb://127.0.0.1:{port}/monitoring"
+    database = host.postgres() if new else host.mongodb("monitoring")
     settings = host.write("alertad.conf", SETTINGS.format(secret=secrets.token_hex(32), database=database, admin=ADMIN))
     command = [tool("alerta") / "gunicorn", "--preload", "--bind", host.address, "alerta:create_app()"]
     host.start(*command, ALERTA_SVR_CONF_FILE=str(settings))

@@ -5,19 +5,14 @@ import secrets
 from datetime import UTC, datetime, timedelta
 
 from client import made_up, poll
-from servers import free_port, tool
+from servers import tool
 
 MASTER = {"X-Parse-Master-Key": secrets.token_hex(16)}
 SCORES = [("ana", 120), ("Ben", 95.5), ("caro", 120), ("Émile", 40), ("Zoe", None)]
 
 
 def serve(host, new):
-    if new:
-        database = host.postgres()
-    else:
-        port = free_port()
-        host.start(tool("mongodb") / "mongod", "--dbpath", host.folder, "--port", port, "--nounixsocket", port=port)
-        database = f"mongodb://127.0.0.1:{port}/app"
+    database = host.postgres() if new else host.mongodb("app")
     jobs = 'Parse.Cloud.job("tidy", async ({ message }) => { await new Promise((go) => setTimeout(go, 700)); });'
     settings = {"appId": "arcade", "masterKey": MASTER["X-Parse-Master-Key"], "databaseURI": database}
     settings |= {"host": "127.0.0.1", "port": host.port, "serverURL": f"{host.url}/parse"}

@@ -31,8 +31,8 @@ _DOCUMENT_TYPES = {"document", "iframe", "frame"}
 _ASSET_MEDIA = re.compile(r"^(image|font|audio|video)/|css|javascript|ecmascript|font|wasm")
 _CODE_MEDIA = re.compile(r"text/css|javascript|ecmascript|wasm")
 _BINARY_MEDIA = re.compile(r"^(image/(?!svg)|font/|audio/|video/)|octet-stream|pdf|zip|officedocument|protobuf|msgpack")
-_PREFETCH = {"sec-purpose", "purpose", "x-purpose", "x-moz", "x-sec-purpose"}
-_FRAMEWORK_PREFETCH = {"next-router-prefetch", "next-router-segment-prefetch", "x-middleware-prefetch"}
+_PREFETCH = ("sec-purpose", "purpose", "x-purpose", "x-moz", "x-sec-purpose")
+_FRAMEWORK_PREFETCH = ("next-router-prefetch", "next-router-segment-prefetch", "x-middleware-prefetch")
 _ABORTED = re.compile(r"ERR_ABORTED|NS_BINDING_ABORTED|cancell?ed", re.IGNORECASE)  # Chromium, Firefox, WebKit
 _TEXT_FRAME, _BINARY_FRAME = 1, 2
 
@@ -198,8 +198,8 @@ def to_exchange(entry: Entry, attachments: Attachments, source: str, *, assets: 
 
 
 def is_prefetch(sent: dict[str, str]) -> bool:
-    if _PREFETCH.isdisjoint(sent):
-        return not _FRAMEWORK_PREFETCH.isdisjoint(sent)
+    if sent.keys().isdisjoint(_PREFETCH):
+        return not sent.keys().isdisjoint(_FRAMEWORK_PREFETCH)
     return any("prefetch" in sent.get(name, "") for name in _PREFETCH)
 
 

@@ -164,9 +164,8 @@ class Observer:
                 self._returned.add((found.before, found.after))
                 if _may_be_renamed(found, pair):
                     renaming.learn(found.before, found.after)
-                for inner in ids.inner_uuids(found.before, found.after):
-                    if found.steps[-1:] != (Step.ITEM,):
-                        renaming.learn(*inner)
+                for inner in ids.inner_uuids(found.before, found.after) if found.steps[-1:] != (Step.ITEM,) else ():
+                    renaming.learn(*inner)
         if self._options.rules:
             self._see_rules(pair, a, b)
 
@@ -275,7 +274,7 @@ def _turn(calls: list[Call]) -> tuple[bool, bool]:
 
 def _answered(call: Call, status: int | str = NO_RESPONSE) -> Answered:
     exchange = call.exchange
-    date, unsent = exchange.headers.get("date"), exchange.status == NO_RESPONSE and bool(responses.not_sent(exchange))
+    date, unsent = exchange.headers.get("date"), bool(responses.not_sent(exchange))
     return Answered(call.index, exchange.started, exchange.ms, status or decoder.status(exchange), date, unsent)
 
 
