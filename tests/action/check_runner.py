@@ -84,17 +84,19 @@ class Project:
         self.forge.ask("POST", f"{self.path}/pulls", head="feature", base="main", title="Use the new backend")
 
     def work(self, **expected):
-        """Runs a workflow to its end. `expected` has each job's results, in the order of their `needs`."""
+        """Runs a workflow to its end. `expected` has each job's results, in the order of their `needs`.
+
+        Gives the last job's log.
+        """
         with ThreadPoolExecutor(min(os.cpu_count(), 4)) as pool:
             for job, results in expected.items():
                 tasks = [wait_for(f"the job {job}", self.worker.fetch) for _ in results]
                 ended = list(pool.map(self.worker.perform, tasks))
-                logs = "\n".join(done.log for done, _ in ended)
-                assert [(done.job, done.result) for done, _ in ended] == [(job, result) for result in results], logs
-                for task, (done, outputs) in zip(tasks, ended, strict=True):
+                for task, (done, outputs), result in zip(tasks, ended, results, strict=True):
+                    assert (done.job, done.result) == (job, result), done.log + self.forge.log
                     self.worker.report(task, done, outputs)
         self.run_id = tasks[0]["context"]["run_id"]
-        return logs
+        return done.log
 
     def download_report(self):
         listed = self.forge.ask("GET", f"{self.path}/actions/runs/{self.run_id}/artifacts?name=flagdiff-report")

@@ -80,8 +80,12 @@ class Forge:
         assert process.returncode == 0, said
         return said
 
+    @property
+    def log(self):
+        return (self._folder / "log").read_text()
+
     def is_up(self):
-        assert self._server.poll() is None, (self._folder / "log").read_text()
+        assert self._server.poll() is None, self.log
         try:
             return self.ask("GET", "version")
         except requests.ConnectionError:
@@ -94,7 +98,7 @@ class Forge:
     def send(self, verb, path, **body):
         headers = {"Authorization": f"token {self.token}"}
         reply = requests.request(verb, f"{URL}/api/v1/{path}", json=body or None, headers=headers, timeout=120)
-        assert reply.ok, f"{verb} {path}: {reply.status_code} {reply.text}\n{(self._folder / 'log').read_text()}"
+        assert reply.ok, f"{verb} {path}: {reply.status_code} {reply.text}\n{self.log}"
         return reply
 
     def ask(self, verb, path, **body):

@@ -83,6 +83,7 @@ class Worker:
             "PIP_NO_INDEX": 1,
             "PIP_FIND_LINKS": self._wheels,
             "RECORDINGS": EXAMPLE,
+            "UPLOAD_LOCK": self._folder / "upload.lock",
         }
         composite = yaml.safe_load((ROOT / "composite/action.yml").read_text())
         actions = {

@@ -1,5 +1,6 @@
 """Usage: upload.py NAME PATH HIDDEN. As upload-artifact does, it makes no artifact where it finds no files."""
 
+import fcntl
 import hashlib
 import io
 import json
@@ -26,6 +27,9 @@ if files:
         for inner, one in files.items():
             archive.write(one, inner)
     data = packed.getvalue()
-    link = call("CreateArtifact", version=4)["signedUploadUrl"]
-    urlopen(Request(f"{link}&comp=block", data, {"Content-Type": "application/octet-stream"}, method="PUT"))
-    call("FinalizeArtifact", size=str(len(data)), hash=f"sha256:{hashlib.sha256(data).hexdigest()}")
+    # One at a time: when an upload ends, Gitea removes the folder into which another is about to put its chunk.
+    with Path(os.environ["UPLOAD_LOCK"]).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        link = call("CreateArtifact", version=4)["signedUploadUrl"]
+        urlopen(Request(f"{link}&comp=block", data, {"Content-Type": "application/octet-stream"}, method="PUT"))
+        call("FinalizeArtifact", size=str(len(data)), hash=f"sha256:{hashlib.sha256(data).hexdigest()}")
