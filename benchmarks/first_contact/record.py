@@ -20,6 +20,7 @@ ROUNDS = {
     "round8": ["superset", "strapi", "phoenix"],
     "round9": ["stripe", "pretix", "vendure"],
     "round10": ["alerta", "unleash", "plone"],
+    "round11": ["powerdns", "wordpress", "alertmanager"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]

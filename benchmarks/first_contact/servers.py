@@ -14,6 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 TOOLS = Path(os.environ.get("FIRST_CONTACT_TOOLS", Path(tempfile.gettempdir(), "first-contact-tools")))
+APT_DOWNLOAD = ["apt-get", "install", "-qq", "--download-only", "--reinstall", "--no-install-recommends"]
 
 
 def tool(name):
@@ -24,12 +25,22 @@ def tool(name):
         "pypi": [[sys.executable, "-m", "venv", home], [home / "bin/pip", "install", "--quiet", *pins]],
         "npm": [["npm", "install", "--prefix", home, "--no-audit", "--no-fund", "--ignore-scripts", *pins]],
         "conda": [["micromamba", "create", "--yes", "--quiet", "--prefix", home, "-c", "conda-forge", *pins]],
+        "debian": [  # Unpacked with what the machine lacks, not installed: that would start services.
+            ["mkdir", "-p", home / "debs/partial"],
+            [*APT_DOWNLOAD, "-o", f"Dir::Cache::archives={home}/debs", *pins],
+            ["find", home / "debs", "-name", "*.deb", "-exec", "dpkg-deb", "--extract", "{}", home, ";"],
+        ],
     }[registry]
     if not (home / "installed").exists():
         for step in steps:
             subprocess.run(step, check=True)
         (home / "installed").touch()
-    return home / ("node_modules/.bin" if registry == "npm" else "bin")
+    return home / {"npm": "node_modules/.bin", "debian": "usr/bin"}.get(registry, "bin")
+
+
+def libraries(name):
+    """The environment in which the programs of a Debian table find the libraries unpacked with them."""
+    return {"LD_LIBRARY_PATH": os.pathsep.join(map(str, tool(name).parents[1].glob("**/lib/*-linux-gnu")))}
 
 
 def free_port():
