@@ -9,9 +9,11 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
+
+import deflate
 
 from flagdiff.errors import FlagdiffError
 from flagdiff.model.settings import Limits
@@ -125,19 +127,20 @@ class Store:
         return opened[0]
 
     def _small_member(self, file: File, most: int = MB) -> bytes | None:
-        """Twice as quick as ZipFile.open. None for anything unusual, which ZipFile then reads or refuses."""
+        """Three times as quick as ZipFile.open. None for anything unusual, which ZipFile then reads or refuses."""
         opened = self._archives.get((file.path, file.members[:-1]))
         archive = opened[0] if opened else self.archive(File(file.path, file.members[:-1], ""))
         info, stream = archive.NameToInfo.get(file.members[-1]), archive.fp
         if not (info and stream and info.compress_type == zipfile.ZIP_DEFLATED and 0 < info.file_size <= min(most, MB)):
             return None
-        with suppress(*ZIP_FAULTS, ValueError, struct.error):
+        try:
             stream.seek(info.header_offset)
             block = stream.read(_LOCAL_HEADER.size + 512 + min(info.compress_size, MB))
             start = _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack_from(block))
-            data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(block[start:], info.file_size)
-            return data if len(data) == info.file_size and zlib.crc32(data) == info.CRC else None
-        return None
+            data = bytes(deflate.deflate_decompress(block[start:], info.file_size))
+        except (*ZIP_FAULTS, ValueError, struct.error, deflate.DeflateError):
+            return None
+        return data if len(data) == info.file_size and deflate.crc32(data) == info.CRC else None
 
     @contextmanager
     def _open(self, file: File) -> Iterator[tuple[IO[bytes], int]]:
