@@ -216,7 +216,7 @@ def test_the_commands_from_first_failure_to_pruning(tmp_path):
     failed = gate({"a": 2, "b": 3})
     printed = failed.stdout.splitlines()[-1].split()
     assert (failed.returncode, printed[:3]) == (1, ["flagdiff", "accept", "out/report.json"])
-    printed[3] = next(line for line in failed.stdout.splitlines() if "a off by +1" in line).split()[0]
+    printed[3] = next(line for line in failed.stdout.splitlines() if "a: off by +1" in line).split()[0]
     assert (
         run(*printed[1:6], "--reason", "new tax", cwd=tmp_path).stdout
         == f"flagdiff.baseline.json: accepted 1 change\n  + {printed[3]}  a: off by +1\n"

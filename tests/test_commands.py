@@ -16,7 +16,7 @@ OFF, ON = EXAMPLE / "off", EXAMPLE / "on"
 def test_the_digest():
     done = run("compare", OFF, ON)
     assert (done.returncode, done.stderr) == (1, "")
-    assert 'plans[].price, price number → string\n      4.5 → "4.50"' in done.stdout
+    assert 'plans[].price, price: number → string\n      4.5 → "4.50"' in done.stdout
     assert "Noise, explained" in done.stdout
     assert "flagdiff failed: 3 new changes; " in done.stdout
 

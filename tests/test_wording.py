@@ -1,6 +1,6 @@
 """The short texts that every format shares."""
 
-from support import compare
+from support import call, compare
 
 from flagdiff.render import wording
 
@@ -23,3 +23,14 @@ def test_unrelated_fields_that_are_off_by_one_are_two_causes(tmp_path):
         tmp_path, {"pages": 2, "stock": 7, "a": 1.5, "b": 2.5}, {"pages": 3, "stock": 8, "a": 150, "b": 250}
     )
     assert sorted(cause.subjects for cause in report.comparisons[0].causes) == [["a", "b"], ["pages"], ["stock"]]
+
+
+def test_keys_that_replaced_others_are_shown_with_their_values(tmp_path):
+    off, on = ([call(body=body, status=401)] for body in ({"code": 7, "message": "No"}, {"errors": ["Sign in"]}))
+    [line] = wording.lines(compare(tmp_path, off, on).comparisons[0])
+    assert (line.before, line.after) == ('{"code": 7, "message": "No"}', '{"errors": ["Sign in"]}')
+
+
+def test_a_renamed_key_is_shown_by_its_value(tmp_path):
+    [line] = wording.lines(compare(tmp_path, {"first_name": "Ada"}, {"firstName": "Ada"}).comparisons[0])
+    assert (line.before, line.after) == ('"Ada"', '"Ada"')

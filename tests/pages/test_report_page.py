@@ -282,4 +282,4 @@ def test_builds_only_the_rows_in_sight(show):
 
 def test_without_scripts_it_shows_the_digest(show):
     page = show(example(), java_script_enabled=False)
-    expect(page.get_by_text("startedAt time zone dropped")).to_be_visible()
+    expect(page.get_by_text("startedAt: time zone dropped")).to_be_visible()

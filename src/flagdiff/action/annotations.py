@@ -33,7 +33,7 @@ def of(report: Report, workspace: Path, most: int) -> Iterator[Annotation]:
     files = _files_named(names, workspace) if lines else []
     for line in lines:
         first, tests = line.findings[0], list(dict.fromkeys(one.test for one in line.findings if one.test))
-        title = f"flagdiff: {shortened(', '.join(line.cause.subjects), 100)} {line.cause.cause}"
+        title = f"flagdiff: {shortened(', '.join(line.cause.subjects), 100)}: {line.cause.cause}"
         text = [_example(line), *(f"in {test}" for test in tests[:_MOST_TESTS])]
         text += [f"and {wording.count(len(more), 'more test')}"] if (more := tests[_MOST_TESTS:]) else []
         yield Annotation(text, {"title": title[:200], **_place(first.test, files, workspace)})

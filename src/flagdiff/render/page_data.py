@@ -95,7 +95,7 @@ def _change(line: wording.Line) -> Data:
     sides = [None if side == wording.NOTHING else side for side in (line.before, line.after)]
     if (row := _as_a_row(line.findings[0], line.findings[0].before or line.findings[0].after)) and None in sides:
         sides = [side and row for side in sides]
-    says_nothing = line.cause.cause == f"{line.before} → {line.after}"
+    says_nothing = wording.is_in_its_name(line)
     return {**asdict(line.cause), "sides": [None, None] if says_nothing else sides, "asked": wording.asked(line)}
 
 

@@ -61,7 +61,7 @@ class _Digest:
             f"{label:{width}}  {wording.latency(one)}; 5xx or failed {wording.error_rate(one)}" for label, one in stats
         ]
         traffic += [
-            f"only {comparison.after} answered {', '.join(route.new_errors)} on {route.method} {route.path}"
+            f"{comparison.after:{width}}  new {', '.join(route.new_errors)} from {route.method} {route.path}"
             for route in comparison.routes
             if route.new_errors
         ]
@@ -83,15 +83,16 @@ class _Digest:
         subjects = ", ".join(cause.subjects[:_MOST_FIELDS]) + (", …" if len(cause.subjects) > _MOST_FIELDS else "")
         name = f"{self.paint(cause.id, 'dim')}  " * bool(cause.id)
         remarks = "".join(f" ({remark})" for remark in wording.remarks(line))
-        yield f"{name}{self.paint(subjects, 'bold')} {self.paint(cause.cause + remarks)}"
-        if not line.before == line.after == wording.NOTHING and cause.cause != f"{line.before} → {line.after}":
+        yield f"{name}{self.paint(subjects, 'bold')}: {self.paint(cause.cause + remarks)}"
+        if not line.before == line.after == wording.NOTHING and not wording.is_in_its_name(line):
             yield f"    {self.paint(line.before, 'before')} → {self.paint(line.after, 'after')}"
         if cause.bug and accepted:
             yield "    " + self.paint(f"open since {accepted.since or 'it was accepted'}: {accepted.reason}")
         if asked := wording.asked(line):
             yield "    " + self.paint(f"asked: {asked}", "dim")
         for finding in line.findings[:_MOST_PLACES]:
-            parts = [finding.id, finding.subject * (len(cause.subjects) > 1), wording.where(finding), finding.test]
+            subject = finding.subject * (len(cause.subjects) > 1 and finding.field is not None)
+            parts = [finding.id, subject, wording.where(finding), finding.test]
             yield "    " + self.paint("  ".join(filter(None, parts)), "dim")
         if len(line.findings) > _MOST_PLACES:
             more = f"… and {len(line.findings) - _MOST_PLACES:,} more, on {count(cause.routes, 'route')} in all"

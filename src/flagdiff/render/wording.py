@@ -138,13 +138,24 @@ def coverage(comparison: Comparison) -> str:
 
 def lines(comparison: Comparison) -> list[Line]:
     by_id = {finding.id: finding for finding in comparison.findings}
-    found = []
-    for cause in comparison.causes:
-        if findings := [by_id[name] for name in cause.findings if name in by_id]:
-            added = [one for one in findings if one.kind.endswith("_added") and findings[0].kind.endswith("_removed")]
-            added = [one for one in added if one.subject == findings[0].subject] or added or findings
-            found.append(Line(cause, findings, sides(findings[0])[0], sides(added[0])[1]))  # what went, and what came
-    return found
+    rows = ((cause, [by_id[name] for name in cause.findings if name in by_id]) for cause in comparison.causes)
+    return [Line(cause, findings, *_example(findings)) for cause, findings in rows if findings]
+
+
+def _example(findings: list[Finding]) -> tuple[str, str]:
+    """What went, and what came. Where those are under other keys, values would mislead without them."""
+    first = findings[0]
+    added = [one for one in findings if one.kind.endswith("_added") and first.kind.endswith("_removed")]
+    same = next((one for one in added if one.subject == first.subject), None if added else first)
+    if same:
+        return sides(first)[0], sides(same)[1]
+    beside = [one for one in findings if (one.test, where(one)) == (added[0].test, where(added[0]))]
+    went = {_key(one): one.before for one in beside if one.kind == first.kind} or {_key(first): first.before}
+    return as_json(went), as_json({_key(one): one.after for one in beside if one.kind == added[0].kind})
+
+
+def _key(finding: Finding) -> str:
+    return (finding.field or "").rpartition(".")[2]
 
 
 def sides(finding: Finding) -> tuple[str, str]:
@@ -187,6 +198,11 @@ def remarks(line: Line) -> list[str]:
     if first.score is not None:
         found.append(f"similarity {first.score}")
     return found
+
+
+def is_in_its_name(line: Line) -> bool:
+    """Whether the example would only repeat what the change is called."""
+    return f"{line.before} → {line.after}" in line.cause.cause.split(", ")
 
 
 def asked(line: Line) -> str:
