@@ -40,9 +40,12 @@ _A_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}").fullmatch
 _LIKE_A_WORD = re.compile(r"[A-Za-z_.-]+\d*")
 _LIKE_A_HANDLE = re.compile(r"[a-z]{4,}\d{1,4}")  # initials make a name look random: jsmith42
 _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
+_IS_A_DATE = re.compile(r"\d{4}-\d\d-\d\d").match
+_COINED = re.compile(r"(?:[A-Za-z]++[-_]){2,}\d+").fullmatch
 _COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
 _FAILED = re.compile(r"^(0|-\d+|)$|\b(undefined|null|NaN|None|object Object)\b")  # what a missing id turns into
 _HEX_GROUPS = re.compile(r"(?=.{23})(?=.*[a-f])[0-9a-f]{2,12}([:-][0-9a-f]{2,12}){3,}", re.IGNORECASE).fullmatch
+_GROUPS = re.compile(r"([^\W_]{4})([ -])[^\W_]{4}(?:\2[^\W_]{4})+", re.ASCII).fullmatch
 _BASE64 = re.compile(r"[\w+/-]{24,}(\r?\n[\w+/]+)*=*", re.ASCII).fullmatch
 _WORD = re.compile(rf"{JWT}|(?i:{UUID})|[\w-]{{8,}}", re.ASCII)
 
@@ -159,6 +162,14 @@ def inner_uuids(x: Any, y: Any) -> list[tuple[str, str]]:
     return [both for both in zip(left, right, strict=True) if are_uuids(*both)] if len(left) == len(right) else []
 
 
+def inner_ids(x: str, y: str) -> list[tuple[str, str]]:
+    """The UUIDs or other codes in which two texts differ. Two of unlike length may be tokens that a separator cut."""
+    if x.isalnum() or are_uuids(x, y) or _IS_A_DATE(x):
+        return []
+    parts = inner_uuids(x, y) or differing_parts(x, y)
+    return [(a, b) for a, b in parts if len(a) == len(b) >= 6 and not (a + b).isdecimal()]
+
+
 def differ_only_in_uuids(x: Any, y: Any) -> list[tuple[str, str]]:
     """As `inner_uuids`, but none where anything else differs."""
     found = inner_uuids(x, y) if type(x) is str and len(x) < 500 else []
@@ -175,15 +186,10 @@ def look_drawn(x: str, y: str) -> bool:
     return bool(parts) and all(same_generator(a, b, evidence=not (a + b).isalpha()) for a, b in parts)
 
 
-def are_coined(x: str, y: str) -> bool:
-    """Two names that are built alike of other words, and end in a number: brawny-crab-732."""
-    if " " in x:
-        return False
-    left, right = _PIECES.findall(x), _PIECES.findall(y)
-    is_numbered = (
-        len(left) > 2 and left[-1].isdecimal() and len(right) > 2 and right[-1].isdecimal() and left[0].isalpha()
-    )
-    return is_numbered and _PIECES.sub("", x) == _PIECES.sub("", y) and left[:-1] != right[:-1]
+def are_coined(x: str, y: str, shared: int = 0) -> bool:
+    """Two names that are built alike of other words and another number: brawny-crab-732. `shared` parts may agree."""
+    is_alike = _COINED(x) and _COINED(y) and _PIECES.sub("", x) == _PIECES.sub("", y)
+    return bool(is_alike) and len(_PIECES.findall(x)) - len(differing_parts(x, y)) <= shared
 
 
 def may_be_drawn(x: str, y: str) -> bool:
@@ -201,11 +207,14 @@ def could_answer(x: str, y: str) -> bool:
 
 
 def are_blobs(x: str, y: str) -> bool:
-    """Two long runs of base64 or of hex groups. Their separators fall by chance, and divide nothing."""
+    """Two long runs of base64, or one value in groups for the eye. Their separators divide nothing."""
     if is_uuid(x.lower()) or is_uuid(y.lower()) or sort_of(x) or sort_of(y):
         return False
     if _HEX_GROUPS(x) and _HEX_GROUPS(y):
         return abs(len(x) - len(y)) <= 3 and _distance(x, y) >= len(x) // 3
+    if (left := _GROUPS(x)) and (right := _GROUPS(y)) and left[2] == right[2] and len(x) == len(y):
+        is_all_new = len(differing_parts(x, y)) > x.count(left[2])
+        return is_all_new and same_generator(x.replace(left[2], ""), y.replace(left[2], ""), evidence=False)
     if not (_BASE64(x) and _BASE64(y)) or abs(len(x) - len(y)) > len(x) // 5 or _distance(x, y) < 16:
         return False
     letters = re.findall("[A-Za-z]", x + y)
@@ -231,7 +240,7 @@ def _has_parts_that_are_data(x: str, y: str) -> bool:
     if _COMPOSITE.search(x) and _COMPOSITE.search(y):
         return True
     left, right = _PIECES.findall(x), _PIECES.findall(y)
-    if any(a == b and len(a) > 2 for a, b in zip(left, right, strict=False)):
+    if any(a.lower() == b.lower() and len(a) > 2 for a, b in zip(left, right, strict=False)):
         return True
     if _PIECES.sub("", x) != _PIECES.sub("", y) or len(left) != len(right) or len(left) < 2:
         return False

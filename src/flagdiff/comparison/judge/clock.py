@@ -172,7 +172,7 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     fits = x <= (one.ms or 0) + 1 and y <= (two.ms or 0) + 1
     if fits and (name.stopwatch or (name.duration and (round(x, 2) != x or round(y, 2) != y))):
         return _TOOK
-    if (name.duration or name.age or name.countdown or case.movement()) and _is_a_gap(x, y, case):
+    if (name.duration or name.age or name.countdown or (case.movement() and not inside)) and _is_a_gap(x, y, case):
         return _GAP
     running = [
         call.started - start + HOUR for call, start in zip((one, two), case.test.observation.run_starts, strict=True)

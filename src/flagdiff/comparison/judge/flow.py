@@ -7,6 +7,7 @@ from typing import Any
 from flagdiff.comparison.judge import look
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import VALUE, Both
+from flagdiff.comparison.profile import references
 from flagdiff.comparison.profile.variation import REFERENCES
 from flagdiff.model.fields import Step
 from flagdiff.model.values import spelled
@@ -46,7 +47,7 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return None
     if type(x) is int or (x.isdecimal() and y.isdecimal()):
         return _number(spelled(x), spelled(y), case, inside)
-    if " " in x and not inside:  # prose is judged by its parts
+    if " " in x and not inside and not ids.are_blobs(x, y):  # prose is judged by its parts
         return None
     origin, use = case.flow.origins.get((x, y)), case.flow.uses.get((x, y))
     if origin and origin.entities:
@@ -96,7 +97,7 @@ def _are_serials(x: str, y: str) -> bool:
 
 def _is_crossed(x: str, y: str, case: Case) -> bool:
     test, steps = case.test, case.difference.steps
-    if not test.renaming.allows(x, y) or x in test.observation.shared or y in test.observation.shared:
+    if not references.allows(test.renaming, x, y) or x in test.observation.shared or y in test.observation.shared:
         return True
     if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another
         return True
@@ -178,7 +179,7 @@ def expected(case: Case) -> Any:
     stamps = times.of_value(x)
     for sent in case.test.sent_under(key, case.pair.before.index):
         ours = times.of_value(sent.before) if stamps else ()
-        if sent.before == spelled(x) or (ours and abs(ours[0].instant - stamps[0].instant) < 0.001):
+        if sent.before == spelled(x) or (ours and abs(ours[0].instant - stamps[0].instant) < 0.00099):
             with suppress(ValueError):
                 return (
                     None

@@ -16,12 +16,15 @@ from flagdiff.shapes.randomness import odds
 ANOTHER_CURSOR = Breach("format_changed", "another sort of cursor or request id", notice=True)
 
 _CODED = re.compile(r"(?=.*\d)(?=.*[a-z])[\w.~+=-]{16,}", re.IGNORECASE).fullmatch
+_LINK = re.compile(r"://|^/[a-z]+\d?/|\?\w+=").search
 _WORDS = -12  # bits, below which two draws are words beyond doubt
 _PLACEHOLDER = re.compile(r"(undefined|null|none|nan|0|-1|)", re.IGNORECASE).fullmatch
 
 
 def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
     """`hinted` by the flow; or by the field's other values, which is how a short draw that spells a word passes."""
+    if x.lower() == y.lower():
+        return False
     if len(x) != 36 and base64_text.inside(x) and base64_text.inside(y):  # the text inside decides
         return False
     if ids.same_generator(x, y, evidence=False) or ids.are_blobs(x, y):
@@ -29,12 +32,19 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
     if len(x) == len(y) <= 2 * SHORT_ID and (x + y).isalnum() and not (x + y).isalpha():
         hinted = hinted or (x[:SHORT_ID], y[:SHORT_ID]) in case.test.profile.variation.starts
     origin, random = case.flow.origins.get((x, y)), case.test.profile.variation.random
-    is_random = folded(case.field.key) in random or bool(origin and origin.keys & random)  # wherever it turns up
-    if origin and ids.are_coined(x, y):  # a write gives each thing a name like it
+    is_random = bool(origin and origin.keys & random)  # wherever it turns up
+    is_random |= folded(case.field.key) in random and not _is_a_word_beside_noise(x, y, case)
+    if origin and ids.are_coined(x, y, shared=1):  # a write gives each thing a name like it
         return is_random
     if is_random and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
         return True
     return (hinted or is_random) and ids.same_generator(x, y, evidence=True)
+
+
+def _is_a_word_beside_noise(x: str, y: str, case: Case) -> bool:
+    """Another part of its text is then what makes the field random."""
+    texts = str(case.difference.before), str(case.difference.after)
+    return (x + y).isalpha() and odds(x) + odds(y) < 0 and len(ids.differing_parts(*texts)) > 1
 
 
 def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Grounds:
@@ -46,7 +56,7 @@ def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Gr
         case.field.name.passing
         and not inside
         and not _PLACEHOLDER(y)
-        and "://" not in x
+        and not _LINK(x)
         and (used or all(opaque) or all(map(_CODED, (x, y))))
     ):
         if x.lower() != y.lower() and _layout(x) == _layout(y):
@@ -98,8 +108,10 @@ def is_named_anew(case: Case) -> bool:
 def may_be_random(x: Any, y: Any) -> bool:
     """Too little to excuse a difference, and enough to doubt it."""
     parts = ids.differing_parts(x, y) if type(x) is type(y) is str else []
-    if parts and (ids.are_coined(x, y) or sorted(a for a, _ in parts) == sorted(b for _, b in parts)):
+    if parts and (ids.are_coined(x, y, shared=1) or sorted(a for a, _ in parts) == sorted(b for _, b in parts)):
         return True
+    if any((ids.sort_of(a) or "").endswith("hex") for a, _ in parts):  # a number beside a digest may follow from it
+        parts = [(a, b) for a, b in parts if not (a + b).isdecimal()]
     return bool(parts) and all(
         len(a) == len(b) > 3 and not (a + b).isalpha() and not (a + b).isdecimal() for a, b in parts
     )

@@ -1,27 +1,22 @@
 """Variation: only the old backend can show that something moves by itself, and it excuses only what it showed."""
 
 import re
-from itertools import pairwise, takewhile
-from math import inf
 from typing import Any
 
-from flagdiff.comparison.judge import flow, look, order
+from flagdiff.comparison.judge import flow, frame, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Lone
-from flagdiff.comparison.profile.flow import Flow
 from flagdiff.comparison.profile.profile import Profile
 from flagdiff.comparison.profile.variation import CALLS, ITEMS, ORDER, REFERENCES, TIMELINE, TYPES, Movement, family
 from flagdiff.model.fields import Step
 from flagdiff.model.values import ABSENT, type_name
-from flagdiff.shapes import ids, times
+from flagdiff.shapes import times
 
 _HERE = Evidence("control", "differs in the control too")
 _ELSEWHERE = Evidence("control", "differs in the control of another call")
 _BETWEEN_READS = Evidence("varies", "differs between identical reads")
 _WAITING = Evidence("varies", "moves until its poll ends")
 
-_WORD = re.compile(r"[^\W_]+")
-_CODE = re.compile(r"(?=\D*\d)\S{12,}").fullmatch
 _FEW = 3  # items, whose order a control repeats by chance
 
 
@@ -101,7 +96,7 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
         return took[0] / 10 < takes[0] < took[0] * 10
     samples = [(x, other) for other in case.controls if type(other) is str and other != x]
     samples = samples or [both for both in movement.samples if x in both] or movement.samples[:8]
-    return any(_keeps_its_frame(x, y, *both, case) for both in samples if type(both[0]) is type(both[1]) is str)
+    return any(frame.is_kept(x, y, *both, case) for both in samples if type(both[0]) is type(both[1]) is str)
 
 
 def _as_many_items(case: Case, movement: Movement) -> bool:
@@ -125,6 +120,8 @@ def _as_many_items(case: Case, movement: Movement) -> bool:
 def _is_as_large(y: float, case: Case, movement: Movement) -> bool:
     """Two values say little of a range, so this only refuses what is tenfold off, or far off a narrow range."""
     low, high = movement.span
+    if not movement.values:  # they were all times, or numbers as large as those
+        return bool(case.difference.before / 10 < y < case.difference.before * 10)
     spread = high - low
     low, high = (
         case.test.profile.variation.spans.get(case.field.key, (low, high)) if spread > abs(high) / 10 else (low, high)
@@ -167,55 +164,6 @@ def _shift(numbers: list[tuple[float, float]]) -> str:
         return "offset"
     fits = len(factors) == len(numbers) and (max(factors) - min(factors)) * max(map(abs, befores)) <= miss / 10
     return "factor" * fits
-
-
-def _keeps_its_frame(x: str, y: str, one: str, other: str, case: Case) -> bool:
-    """The words that two values of the old backend share must stay, with what joins them; the others are free."""
-    if look.keeps_format(one, other) and not look.keeps_format(x, y):
-        return False
-    has_a_width = len(one) == len(other) and _CODE(one) and not ids.are_coined(one, other)
-    if has_a_width and 5 * abs(len(x) - len(y)) > len(x):
-        return False
-    y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
-    if one == other:
-        return x == y
-    ours, theirs = _WORD.findall(x), _WORD.findall(y)
-    first, second = _WORD.findall(one), _WORD.findall(other)
-    if sorted(first) == sorted(second) and first != second:  # a set, spelled out in any order
-        return sorted(ours) == sorted(theirs)
-    shared = set(first) & set(second)
-    lead = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
-    lead *= any(len(word) > 2 for word in lead)  # a short word may be shared by chance, but not in a prefix
-    lead += [word for name, word in set(pairwise(first)) & set(pairwise(second)) if len(name) > 2]  # nor after its name
-    frame = [
-        word for word in ours if word in shared and (len(word) > 2 or word in lead or " " in x or len(ours) <= _FEW)
-    ]
-    if 3 * len(frame) < len(ours) and " " in x:  # what sentences share by chance
-        return x == one or 3 * sum(word in shared for word in first) < len(first)  # else they are of another mould
-    rest = iter(theirs)
-    kept = all(any(word == later or _is_renamed((word, later), case) for later in rest) for word in frame)
-    free = max(len(_WORD.findall(text)) for text in (x, one, other)) - len(frame)
-    least = min(len(_WORD.findall(text)) for text in (x, one, other)) > len(frame)
-    joints = {joint for joint in _joints(x) & _joints(one) & _joints(other) if {joint[0], joint[2]} <= {"", *frame}}
-    neighbours = {joint[::2] for joint in joints}
-    kept = kept and not any(joint[::2] in neighbours for joint in _joints(y) - _joints(x))
-    return kept and (not frame or least <= len(theirs) - len(frame) <= 2 * free + (" " not in x) * 4)
-
-
-def _joints(text: str) -> set[tuple[str, str, str]]:
-    """What stands between two words, or between a word and an end, with those words."""
-    parts = ["", *re.split(f"({_WORD.pattern})", text), ""]
-    return set(zip(parts[::2], parts[1::2], parts[2::2], strict=False))
-
-
-def _renamed_back(text: str, earlier: str, known: Flow) -> str:
-    """With the earlier run's generated words for its own. They are not free, and they show no variation."""
-    back = {own: word for word in ids.PARTS.findall(earlier) if len(word) > 3 for own in known.partners.get(word, ())}
-    return ids.PARTS.sub(lambda found: back.get(found[0], found[0]), text) if back else text
-
-
-def _is_renamed(both: tuple[str, str], case: Case) -> bool:
-    return case.flow.is_id(both) or (both in case.flow.uses and case.flow.uses[both].made_up < inf)
 
 
 def comes_and_goes(lone: Lone, profile: Profile) -> Evidence | None:

@@ -49,6 +49,7 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
             yield both, name_of(last_key(place[:-1])).entity or resource, False
     left, right = (call.exchange.headers.get("location", "").rstrip("/").split("/") for call in calls)
     told = any(spelled(one.before) == left[-1] or spelled(one.after) == right[-1] for one in serials)
+    told |= (key := own_id_key(body)) is not None and spelled(body[key]) == left[-1]
     if makes and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
         yield (left[-1], right[-1]), stem(left[-2]), True
 
@@ -93,9 +94,11 @@ def not_renamed(
     by_key: dict[tuple[str, str], int] = {}
     own: set[tuple[object, str, str]] = set()
     for pair in (pair for pair in pairs if pair.writes):
-        for one in pair.differences:
-            if one.kind == VALUE and ids.are_uuids(one.before, one.after) and name_of(last_key(one.steps)).own_id:
-                anywhere.update((value, pair.before.index) for value in (one.before, one.after) if value in shared)
+        made = [(one.before, one.after) for one in pair.differences if name_of(last_key(one.steps)).id]
+        made += [(sent.before, sent.after) for sent in pair.sent if sent.part in ("body", "path")]
+        for x, y in made if shared else ():
+            if type(x) is type(y) is str and not shared.isdisjoint((x, y)) and ids.look_drawn(x, y):
+                anywhere.update((value, pair.before.index) for value in (x, y) if value not in anywhere)
         for both, entity, _ in pair.created:
             by_key.update(((f"{entity}id", value), pair.before.index) for value in both)
             own.update((pair.route, "", value) for value in both)

@@ -24,9 +24,14 @@ def renaming(pairs: list[Pair]) -> Renaming:
     for _, x, y in sorted(ranked, key=itemgetter(0)):
         if len(x) >= 4 and abs(len(x) - len(y)) <= len(x) // 5:
             found.learn(x, y)
-        for inner in ids.inner_uuids(x, y):
+        for inner in ids.inner_ids(x, y):
             found.learn(*inner)
     return found
+
+
+def allows(known: Renaming, x: str, y: str) -> bool:
+    """Both as whole texts, and in the ids that they hold."""
+    return known.allows(x, y) and all(known.allows(*both) for both in ids.inner_ids(x, y))
 
 
 def second_numbers(pairs: Iterable[Pair]) -> set[Difference]:
@@ -51,10 +56,7 @@ def crossed(pairs: list[Pair], shared: set[str]) -> set[Difference]:
         for pair in pairs
         for one in pair.differences
         if type(one.before) is type(one.after) is str
-        and not (
-            all(own.allows(*both) for both in [(one.before, one.after), *ids.inner_uuids(one.before, one.after)])
-            and shared.isdisjoint((one.before, one.after))
-        )
+        and not (allows(own, one.before, one.after) and shared.isdisjoint((one.before, one.after)))
         and not times.of_value(one.before)
         and (ids.same_generator(one.before, one.after, evidence=True) or ids.blur(one.before) != one.before)
     }

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from flagdiff.comparison.observe.observation import VALUE, Difference, Observation, Pair
@@ -120,6 +121,16 @@ class Variation:
             if name == VALUE and movement.span != (0, 0):
                 found[last_key(steps)] += movement.span
         return {key: (min(ends), max(ends)) for key, ends in found.items()}
+
+    @cached_property
+    def free_after(self) -> set[tuple[str, str]]:
+        """By key, on any route: the words of a text after which the next one moves by itself."""
+        found = set()
+        for (_, steps, name), movement in self.own.items():
+            for x, y in movement.samples if name == VALUE else ():
+                if type(x) is type(y) is str and (moved := dict(ids.differing_parts(x, y))):
+                    found |= {(last_key(steps), a) for a, b in pairwise(ids.PARTS.findall(x[:500])) if b in moved}
+        return found
 
     @cached_property
     def starts(self) -> set[tuple[str, str]]:

@@ -1,0 +1,89 @@
+"""A text that moves by itself keeps its frame: the words that the old backend held, and what joins them."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise, takewhile
+from math import inf
+
+from flagdiff.comparison.judge import look
+from flagdiff.comparison.judge.grounds import Case
+from flagdiff.comparison.profile.flow import Flow
+from flagdiff.shapes import ids
+
+_WORD = re.compile(r"[^\W_]+")
+_CODE = re.compile(r"(?=\D*\d).{12,}").fullmatch
+_SHORT = 2  # characters, which two random texts share by chance
+_FEW = 3  # words
+
+
+def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
+    """`x` and `y` are the two runs' texts, and `one` and `other` two of the old backend's."""
+    if (look.keeps_format(one, other) and not look.keeps_format(x, y)) or not _keeps_its_widths(x, y, one, other):
+        return False
+    y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
+    if one == other:
+        return x == y
+    ours, theirs, first, second = map(_WORD.findall, (x, y, one, other))
+    if sorted(first) == sorted(second) and first != second:  # a set, spelled out in any order
+        return sorted(ours) == sorted(theirs)
+    shared = set(first) & set(second)
+    frame = _frame(x, first, second, case)
+    if 3 * len(frame) < len(ours) and " " in x:  # what sentences share by chance
+        return x == one or 3 * sum(word in shared for word in first) < len(first)  # else they are of another mould
+    rest = iter(theirs)
+    if not all(any(word == later or _is_renamed((word, later), case) for later in rest) for word in frame):
+        return False
+    held = {"", *set(frame).intersection(theirs)}
+    joints = {joint for joint in _joints(x) & _joints(one) & _joints(other) if {joint[0], joint[2]} <= held}
+    free = max(map(len, (ours, first, second))) - len(frame)
+    least = min(map(len, (ours, first, second))) > len(frame)
+    return joints <= _joints(y) and (not frame or least <= len(theirs) - len(frame) <= 2 * free + (" " not in x) * 4)
+
+
+def _frame(x: str, first: list[str], second: list[str], case: Case) -> list[str]:
+    """A short word may be shared by chance, but not in a prefix or a suffix, nor after its name."""
+    ours, shared = _WORD.findall(x), set(first) & set(second)
+    placed = {*_alike(first, second), *_alike(reversed(first), reversed(second))}
+    placed |= {word for name, word in set(pairwise(first)) & set(pairwise(second)) if len(name) > _SHORT}
+    is_plain = " " in x or len(ours) <= _FEW
+    free_after = case.test.profile.variation.free_after
+    return [
+        word
+        for before, word in pairwise(["", *ours])
+        if word in shared
+        if len(word) > _SHORT or is_plain or (word in placed and (case.field.key, before) not in free_after)
+    ]
+
+
+def _alike(first: Iterable[str], second: Iterable[str]) -> list[str]:
+    """The words with which both start, if one of them is beyond chance."""
+    found = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
+    return found * any(len(word) > _SHORT for word in found)
+
+
+def _keeps_its_widths(x: str, y: str, one: str, other: str) -> bool:
+    """A code that has one length on the old backend stays about as long, as a whole text or as a word of one."""
+    words = [text.split() for text in (x, y, one, other)]
+    codes: list[tuple[str, ...]] = list(zip(*words, strict=True)) if len(set(map(len, words))) == 1 else []
+    if " " not in one or ids.are_blobs(one, other):
+        codes.append((x, y, one, other))
+    return not any(
+        len(c) == len(d) and _CODE(c) and not ids.are_coined(c, d, shared=1) and 5 * abs(len(a) - len(b)) > len(a)
+        for a, b, c, d in codes
+    )
+
+
+def _joints(text: str) -> set[tuple[str, str, str]]:
+    """What stands between two words, or between a word and an end, with those words."""
+    parts = ["", *re.split(f"({_WORD.pattern})", text), ""]
+    return set(zip(parts[::2], parts[1::2], parts[2::2], strict=False))
+
+
+def _renamed_back(text: str, earlier: str, known: Flow) -> str:
+    """With the earlier run's generated words for its own. They are not free, and they show no variation."""
+    back = {own: word for word in ids.PARTS.findall(earlier) if len(word) > 3 for own in known.partners.get(word, ())}
+    return ids.PARTS.sub(lambda found: back.get(found[0], found[0]), text) if back else text
+
+
+def _is_renamed(both: tuple[str, str], case: Case) -> bool:
+    return case.flow.is_id(both) or (both in case.flow.uses and case.flow.uses[both].made_up < inf)
