@@ -21,6 +21,7 @@ ROUNDS = {
     "round9": ["stripe", "pretix", "vendure"],
     "round10": ["alerta", "unleash", "plone"],
     "round11": ["powerdns", "wordpress", "alertmanager"],
+    "round12": ["mediawiki", "redmine", "aptly"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
