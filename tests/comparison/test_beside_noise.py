@@ -130,3 +130,25 @@ def test_a_time_one_millisecond_after_the_sent_one_is_the_servers_own(tmp_path):
 
     for sent in range(100, 110):
         assert blocking(compare(tmp_path, silence("off", sent, sent + 1), silence("on", 702, 707))) == []
+
+
+@pytest.mark.parametrize(("told", "passes"), [("Moved {0} to {1}", True), ("Moved {1} to {0}", False)])
+def test_two_made_up_names_in_a_sentence_keep_their_places(tmp_path, told, passes):
+    def move(source, target, text):
+        return [call("POST /moves", {"summary": text.format(source, target)}, send={"from": source, "to": target})]
+
+    off, on = (
+        move(f"cart-{HEX[0]}", f"list-{HEX[1]}", "Moved {0} to {1}"),
+        move(f"cart-{HEX[2]}", f"list-{HEX[3]}", told),
+    )
+    assert (not blocking(compare(tmp_path, off, on))) == passes
+
+
+@pytest.mark.parametrize(("query", "passes"), [("", True), ("?q=tea&by=price", False)])
+def test_a_short_list_that_shuffles_for_one_request_has_no_order_for_a_plainer_one(tmp_path, query, passes):
+    def lists(first, second):
+        return [call("GET /stock?q=tea", first), call(f"GET /stock{query}", second)]
+
+    ours, other = ["mint", "sencha", "assam"], ["assam", "mint", "sencha"]
+    report = compare(tmp_path, lists(ours, ours), lists(ours, other), control=lists(other, ours))
+    assert (not blocking(report)) == passes

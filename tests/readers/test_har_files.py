@@ -136,6 +136,12 @@ def test_repeated_headers_and_posted_parameters(tmp_path):
     assert (exchange.headers["set-cookie"], exchange.request_body) == ("a=1\nb=2", b"tea=earl+grey")
 
 
+def test_cookies_that_a_client_joined_with_commas_are_apart(tmp_path):
+    cookies = ["theme=dark; Expires=Wed, 21 Oct 2099 07:28:00 GMT", "seen=a=1,b=2; Path=/", "session=7; HttpOnly"]
+    one = entry(call("POST /login", "1", headers={"Set-Cookie": ", ".join(cookies)}))
+    assert only(write(tmp_path / "a.har", har(one))).headers["set-cookie"].split("\n") == cookies
+
+
 @pytest.mark.parametrize(
     ("media", "sent", "marks", "role"),
     [

@@ -26,6 +26,7 @@ NO_MESSAGES = "the recording holds no messages of the socket; Playwright 1.66 re
 
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _STARTED = re.compile(rb'DateTime"(?<="startedDateTime")\s*:\s*"([^"]{10,40})"')  # a rare first letter is found sooner
+_NEXT_COOKIE = re.compile(r", (?=[^\s;,=]+=)")
 _API_TYPES = {"fetch", "xhr", "empty", "eventsource", "websocket", "ping"}
 _DOCUMENT_TYPES = {"document", "iframe", "frame"}
 _ASSET_MEDIA = re.compile(r"^(image|font|audio|video)/|css|javascript|ecmascript|font|wasm")
@@ -147,6 +148,8 @@ def header_map(pairs: Iterable[Pair]) -> dict[str, str]:
         joint = "\n" if name == "set-cookie" else ", "
         if type(value) is not str:
             value = joint.join(map(str, value)) if type(value) is list else str(value)
+        if name == "set-cookie":  # some clients join cookies with commas, as they do other headers
+            value = _NEXT_COOKIE.sub(joint, value)
         headers[name] = headers[name] + joint + value if name in headers else value
     return headers
 

@@ -48,8 +48,9 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
     for word in dict.fromkeys(_WORD.findall(x)) if phrases else ():
         for ours, theirs in phrases.get(word, [])[:_MOST_PHRASES]:
             if 0 < x.count(ours) == y.count(theirs) and type(sent := whole(ours, theirs, case, True)) is Evidence:
-                x, y = x.replace(ours, " \0 "), y.replace(theirs, " \0 ")
                 found.append(sent)
+                mark = "\0" * len(found)  # each has its own, so that two cannot change places
+                x, y = x.replace(ours, f" {mark} "), y.replace(theirs, f" {mark} ")
     if (ports := FREE_PORT.findall(x)) and ports != (others := FREE_PORT.findall(y)) and len(ports) == len(others):
         x, y = FREE_PORT.sub("", x), FREE_PORT.sub("", y)
         found.append(Evidence("id", "a free port on loopback", assumed=True))

@@ -62,8 +62,9 @@ def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
     if name == ITEMS and any(asked == pair.asked for asked, _ in movement.places):
         return _ELSEWHERE
     # The control agrees here, and may do so by chance: a few values come again and again, and a few items in one order.
+    # A request that asks more than those that shuffle may ask for that order.
     by_chance = (
-        len(one.before) <= _FEW and any(asked.count("=") == pair.asked.count("=") for asked, _ in movement.places)
+        len(one.before) <= _FEW and any(asked.count("=") >= pair.asked.count("=") for asked, _ in movement.places)
         if name == ORDER
         else (name == VALUE and type(one.before) is not bool and one.before in movement.pool)
     )
