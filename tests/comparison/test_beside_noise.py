@@ -152,3 +152,11 @@ def test_a_short_list_that_shuffles_for_one_request_has_no_order_for_a_plainer_o
     ours, other = ["mint", "sencha", "assam"], ["assam", "mint", "sencha"]
     report = compare(tmp_path, lists(ours, ours), lists(ours, other), control=lists(other, ours))
     assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize(("old", "new", "passes"), [("admin", "owner", False), ("deadbeef", "cafefade", True)])
+def test_a_word_is_no_draw_unless_it_is_like_the_others_of_its_key(tmp_path, old, new, passes):
+    def named(*names):
+        return {key: {"name": name} for key, name in zip(("team", "project", "role"), names, strict=True)}
+
+    assert (not blocking(compare(tmp_path, named(*HEX[:2], old), named(*HEX[2:], new)))) == passes

@@ -11,7 +11,7 @@ from flagdiff.model.fields import words
 from flagdiff.model.values import type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
-from flagdiff.shapes.randomness import odds
+from flagdiff.shapes.randomness import alphabet, odds
 
 ANOTHER_CURSOR = Breach("format_changed", "another sort of cursor or request id", notice=True)
 
@@ -32,19 +32,15 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
     if len(x) == len(y) <= 2 * SHORT_ID and (x + y).isalnum() and not (x + y).isalpha():
         hinted = hinted or (x[:SHORT_ID], y[:SHORT_ID]) in case.test.profile.variation.starts
     origin, random = case.flow.origins.get((x, y)), case.test.profile.variation.random
-    is_random = bool(origin and origin.keys & random)  # wherever it turns up
-    is_random |= folded(case.field.key) in random and not _is_a_word_beside_noise(x, y, case)
+    keys = random.keys() & {folded(case.field.key), *(origin.keys if origin else ())}  # wherever it turns up
     if origin and ids.are_coined(x, y, shared=1):  # a write gives each thing a name like it
-        return is_random
-    if is_random and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
+        return bool(keys)
+    is_like_the_draws = any(
+        len(x) == length and alphabet(x + y) <= size for key in keys for length, size in random[key]
+    )
+    if is_like_the_draws and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
         return True
-    return (hinted or is_random) and ids.same_generator(x, y, evidence=True)
-
-
-def _is_a_word_beside_noise(x: str, y: str, case: Case) -> bool:
-    """Another part of its text is then what makes the field random."""
-    texts = str(case.difference.before), str(case.difference.after)
-    return (x + y).isalpha() and odds(x) + odds(y) < 0 and len(ids.differing_parts(*texts)) > 1
+    return bool(hinted or keys) and ids.same_generator(x, y, evidence=True)
 
 
 def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Grounds:

@@ -13,6 +13,7 @@ from flagdiff.model.fields import Step, Steps
 from flagdiff.model.values import ABSENT, last_key, type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
+from flagdiff.shapes.randomness import alphabet
 
 Where = tuple[Route, Steps, str]  # with a family of differences
 
@@ -140,16 +141,18 @@ class Variation:
         return {(x[:SHORT_ID], y[:SHORT_ID]) for x, y in texts if ids.looks_generated(x) and x[:3] != y[:3]}
 
     @cached_property
-    def random(self) -> set[str]:
-        """Folded keys under which most texts that differ look generated. The others were then drawn in the same way."""
+    def random(self) -> dict[str, set[tuple[int, int]]]:
+        """Folded keys under which most texts that differ look generated, with each draw's length and alphabet."""
         samples: dict[str, set[tuple[Any, Any]]] = defaultdict(set)
         for (_, steps, name), movement in (*self.between.items(), *self.own.items()):
             if name == VALUE:
                 samples[folded(last_key(steps))].update(both for both in movement.samples if type(both[0]) is str)
-        drawn = {
-            key: sum(ids.look_drawn(*both) or ids.are_coined(*both) for both in some) for key, some in samples.items()
-        }
-        return {key for key, count in drawn.items() if key and count >= 2 and 3 * count >= 2 * len(samples[key])}
+        found = {}
+        for key, some in samples.items():
+            drawn = [both for both in some if ids.look_drawn(*both) or ids.are_coined(*both)]
+            if key and len(drawn) >= 2 and 3 * len(drawn) >= 2 * len(some):
+                found[key] = {(len(x), alphabet(x + y)) for both in drawn for x, y in ids.differing_parts(*both)}
+        return found
 
 
 def _note(
