@@ -33,7 +33,7 @@ _TWO_NILS = NIL.encode() * 2
 _AT_ONCE = 4096
 _BY_CHANCE = 1000  # in so many rows, one may start like a marker or like its counterpart
 _OPAQUE = re.compile(r"[\w+/=~.$-]+", re.ASCII)
-_PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+")
+_PREFIX = re.compile(r"(?:(?:[a-z]{2,12}|[A-Z]{2,12})[_-])+|\$\w{1,2}\$\d+\$")  # cus_, or a password hash's $2b$12$
 _PIECES = re.compile(r"[^\W_]+")
 PARTS = re.compile(rf"{UUID}(?![^\W_])|[^\W_]+")
 _A_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}").fullmatch
@@ -43,7 +43,8 @@ _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
 _IS_A_DATE = re.compile(r"\d{4}-\d\d-\d\d").match
 _COINED = re.compile(r"(?:[A-Za-z]++[-_]){2,}\d+").fullmatch
 _COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
-_FAILED = re.compile(r"^(0|-\d+|)$|\b(undefined|null|NaN|None|object Object)\b")  # what a missing id turns into
+is_missing = re.compile(r"\b(undefined|null|NaN|None|object Object)\b").search  # what a missing value is printed as
+_NO_ID = re.compile(r"0|-\d+|").fullmatch
 _HEX_GROUPS = re.compile(r"(?=.{23})(?=.*[a-f])[0-9a-f]{2,12}([:-][0-9a-f]{2,12}){3,}", re.IGNORECASE).fullmatch
 _GROUPS = re.compile(r"([^\W_]{4})([ -])[^\W_]{4}(?:\2[^\W_]{4})+", re.ASCII).fullmatch
 _BASE64 = re.compile(r"[\w+/-]{24,}(\r?\n[\w+/]+)*=*", re.ASCII).fullmatch
@@ -201,7 +202,7 @@ def could_answer(x: str, y: str) -> bool:
     """Whether two values may be ids of one sort, given evidence that they are ids at all."""
     if is_uuid(x) or is_uuid(y):
         return bool(is_uuid(x) and is_uuid(y))
-    if _FAILED.search(x) or _FAILED.search(y):
+    if any(is_missing(side) or _NO_ID(side) for side in (x, y)):
         return False
     return x.isdecimal() == y.isdecimal() or (len(x) == len(y) and (x + y).isalnum())  # all digits by chance
 
@@ -246,7 +247,9 @@ def _has_parts_that_are_data(x: str, y: str) -> bool:
         return False
     beside_an_id = max(map(len, left)) >= 8
     return any(
-        a == b or (_LABEL.fullmatch(a + b) and ((beside_an_id and len(a) < 8) or odds(a) + odds(b) < -2))
+        a == b
+        or (sort_of(a) and sort_of(b))
+        or (_LABEL.fullmatch(a + b) and ((beside_an_id and len(a) < 8) or odds(a) + odds(b) < -2))
         for a, b in zip(left, right, strict=True)
     )
 

@@ -17,8 +17,8 @@ _FRACTION = r"(?P<fraction>[.,]\d{1,9})?"
 _HALF = r"(?:[ \u202f]?(?P<half>[APap])\.?[Mm]\b\.?)?"
 _TIME = rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?{_HALF}"
 _ZONE = (
-    r"(?P<zone>(?:Z| ?(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?(?!\d)(?: [A-Z]{3,5}\b| \([A-Za-z ]+\))?| (?:[A-Z]{1,3}T|UTC)\b)"
-    r"(?:\[[\w/]+\])?)?"
+    r"(?P<zone>(?:Z| ?(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?(?![\dA-Za-z])(?: [A-Z]{3,5}\b| \([A-Za-z ]+\))?"
+    r"| (?:[A-Z]{1,3}T|UTC)\b)(?:\[[\w/]+\])?)?"
 )
 _THEN_TIME = rf"(?:(?:T|,? | at |:){_TIME}{_ZONE})?"
 

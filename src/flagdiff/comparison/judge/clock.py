@@ -16,12 +16,14 @@ SLACK = 5  # seconds
 
 NOW = Evidence("clock", "within the hour before its call, and in order")
 _AS_FAR = Evidence("clock", "as far from the call that first showed it")
+_NEXT = Evidence("clock", "the next time on a grid of minutes")
 _TOOK = Evidence("clock", "a measured time that fits within its call")
 _GAP = Evidence("clock", "the gap between the call and a time in its answer, or between two of those")
 
 _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})?").fullmatch
 _SETTING_UP = 300  # seconds before its first call at which a run's data may have been seeded
 _FAR = 400 * DAY  # beyond this, a past time is data, and so is a number that is no whole days ahead
+_GRIDS = (60, 300, 600, 900, 1800, HOUR)  # seconds, of a schedule
 _MEASURED = 5  # decimals of a second, which no duration has that is data
 
 
@@ -37,7 +39,7 @@ def explain(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         if found := follows(a, b, (spelled(x), spelled(y)), case):
             if cause := case.test.out_of_step.get(case.difference):
                 return Breach("value_changed", cause, family=TIMELINE)
-            return Breach("value_changed") if _stands_still(x, a, case) else found
+            return Breach("value_changed") if found is not _NEXT and _stands_still(x, a, case) else found
     a, b = left[0], right[0]
     if (
         _is_number(a)
@@ -94,6 +96,8 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
             if (fresh[0] and seeded[1]) or (fresh[1] and seeded[0]) or abs(abs(ahead_a - ahead_b) - HOUR) < 60
             else NOW
         )
+    if any(_is_the_next_on(grid, a, one, slack) and _is_the_next_on(grid, b, two, slack) for grid in _GRIDS):
+        return _NEXT
     running = min(max(one.started - starts[0], two.started - starts[1]) + _SETTING_UP, HOUR - 120)
     if (ahead_a < -HOUR or (_is_number(a) and ahead_a > _FAR)) and (
         ahead_a < -_FAR or _off_by(ahead_a, HOUR / 2 if ahead_a < 0 else DAY) > running
@@ -109,6 +113,10 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
     )
     since = min(hours) * HOUR - min(ahead_a, ahead_b)
     return _AS_FAR if len(hours) == 1 and since <= running and not is_a_lifetime else None
+
+
+def _is_the_next_on(grid: int, stamp: Stamp, call: Answered, slack: float) -> bool:
+    return not stamp.instant % grid and 0 < stamp.instant - call.started <= grid + slack
 
 
 def _anchors(both: tuple[str, str], case: Case) -> Iterator[tuple[float, float]]:

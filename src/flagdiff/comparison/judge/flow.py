@@ -37,6 +37,17 @@ def made_up(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     return None
 
 
+def echoed(case: Case) -> Evidence | None:
+    """For a boolean, which says nothing of other keys or other tests."""
+    both = spelled(case.difference.before), spelled(case.difference.after)
+    sent = case.test.sent_under(folded(case.field.key), case.pair.before.index) if case.test.has_sent else []
+    return (
+        Evidence("echo", "sent by this test, under this key")
+        if any((one.before, one.after) == both for one in sent)
+        else None
+    )
+
+
 def was_sent(value: Any, case: Case) -> bool:
     """Whether a write of both runs sent this very value under this key."""
     return (folded(case.field.key), spelled(value)) in case.test.observation.sent_alike
@@ -82,6 +93,7 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
 def _are_codes(x: str, y: str, addressed: bool) -> bool:
     """Of two texts that a write returned and a request sent: they differ only in parts that are no plain words."""
     parts = ids.differing_parts(x, y)
+    addressed = addressed and all((a + b).isalpha() for a, b in parts)  # else the code beside the words is the id
     return (
         bool(parts)
         and ids.could_answer(x, y)

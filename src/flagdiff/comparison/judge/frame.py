@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise, takewhile
 from math import inf
 
+from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge import look
 from flagdiff.comparison.judge.grounds import Case
 from flagdiff.comparison.profile.flow import Flow
@@ -18,6 +19,10 @@ _FEW = 3  # words
 
 def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
     """`x` and `y` are the two runs' texts, and `one` and `other` two of the old backend's."""
+    if all(inner := [base64_text.inside(text) or "" for text in (x, y, one, other)]):
+        x, y, one, other = inner
+    if ids.is_missing(y) and not any(map(ids.is_missing, (x, one, other))):
+        return False
     if (look.keeps_format(one, other) and not look.keeps_format(x, y)) or not _keeps_its_widths(x, y, one, other):
         return False
     y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
@@ -56,9 +61,9 @@ def _frame(x: str, first: list[str], second: list[str], case: Case) -> list[str]
 
 
 def _alike(first: Iterable[str], second: Iterable[str]) -> list[str]:
-    """The words with which both start, if one of them is beyond chance."""
+    """The words with which both start, if they are beyond chance."""
     found = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
-    return found * any(len(word) > _SHORT for word in found)
+    return found * (any(len(word) > _SHORT for word in found) or len("".join(found)) >= 2 * _SHORT)
 
 
 def _keeps_its_widths(x: str, y: str, one: str, other: str) -> bool:

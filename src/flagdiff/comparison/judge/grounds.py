@@ -75,6 +75,12 @@ class Test:
         return any(len(partners.get(sent.before, ())) > 1 for pair in self.observation.pairs for sent in pair.sent)
 
     @cached_property
+    def controls(self) -> dict[Pair, "Test"]:
+        """For each pair of each control, that control as a test of its own."""
+        tests = [Test(control, self.profile.of_the_controls) for control in self.observation.controls]
+        return {pair: test for test in tests for pair in test.observation.pairs}
+
+    @cached_property
     def measurements(self) -> set[Pair]:
         """Reads in which several fields differ in whole numbers of many digits, as a server's own statistics do."""
         found: dict[Pair, set[Steps]] = defaultdict(set)
@@ -91,6 +97,23 @@ class Test:
         return {
             (pair, one.steps, one.row) for pair, control in controls for one in control.differences if one.kind == VALUE
         }
+
+    @cached_property
+    def before_a_write(self) -> dict[Difference, tuple[Pair, Difference]]:
+        """For a whole number that differs: its last sighting, where the test has written something since."""
+        found: dict[Difference, tuple[Pair, Difference]] = {}
+        settled, latest = (dict[object, tuple[Pair, Difference]]() for _ in range(2))
+        for pair in self.observation.pairs:
+            if pair.writes:
+                settled.update(latest)
+                latest.clear()
+            for one in pair.differences:
+                if type(one.before) is type(one.after) is int:
+                    place = one.steps[-1:], one.entity or (pair.route, pair.asked, one.steps, one.row)
+                    if place in settled:
+                        found[one] = settled[place]
+                    latest[place] = pair, one
+        return found
 
     @cached_property
     def pages(self) -> dict[tuple[Route, Steps], list[Listing]]:
@@ -154,6 +177,16 @@ class Case:
         """What each control that has this place holds there."""
         found = [self._held_by(control) for control in self.pair.controls]
         return [value for value in found if value is not ABSENT]
+
+    def in_the_controls(self) -> list["Case"]:
+        """The same difference, in each control that has it."""
+        one = self.difference
+        return [
+            Case(self.test.controls[control], control, other, self.field)
+            for control in self.pair.controls
+            for other in self.test.at(control, one.at)
+            if (other.steps, other.kind) == (one.steps, one.kind)
+        ]
 
     def is_steady(self, part: Any) -> bool:
         """Whether the controls hold this value, or this part of a text, for this request and row in every test."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from flagdiff.bodies.headers import VALIDATORS
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.judge import clock, flow, glance, look, meaning, numbers, order, paths, text, variation
+from flagdiff.comparison.judge import clock, flow, glance, look, meaning, numbers, order, paths, values, variation
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds, Test, Verdict
 from flagdiff.comparison.observe.observation import VALUE, Both, Difference, Lone, Observation, Pair, at_of
 from flagdiff.comparison.observe.walker import Walker
@@ -126,9 +126,32 @@ def _verdict(case: Case, options: Options) -> Verdict:
     if one.kind == VALUE and not at.exact and type(one.before) is type(one.after):
         grounds = grounds._replace(expected=flow.expected(case))
     if not at.exact and (evidence := variation.explain(case, grounds)):
-        return _noise(evidence)
+        controls = case.in_the_controls() if evidence.reason == "control" else []
+        if not (controls and all(_keeps_what_is_broken(control, case) for control in controls)):
+            return _noise(evidence)
     is_covered = at.exact or any(control.walked for control in case.pair.controls)
     return Verdict("unsure" if _may_be_chance(case, grounds) and not is_covered else "changed", grounds)
+
+
+def _keeps_what_is_broken(control: Case, case: Case) -> bool:
+    """What flow or the clock explains in a control did not move by itself, so the later run must keep to them too."""
+    one = control.difference
+    if one.kind == "order_changed":
+        return len(one.before) > order.BEYOND_CHANCE and type(_of_a_shape(control)) is Evidence
+    if one.kind != VALUE or not type(one.before) is type(one.after) is type(case.difference.after) in (str, int):
+        return False
+    (grounds, kept), (_, later) = values.by_piece(control), values.by_piece(case)
+    explained = {piece: found for piece, found in kept.items() if type(found) is Evidence}
+    proven = {piece for piece, found in explained.items() if _is_proof(found, piece, one)}
+    if type(grounds) is Evidence and len(proven) == len(explained):
+        return True
+    return any(type(later[piece]) is not Evidence for piece in proven & later.keys())
+
+
+def _is_proof(evidence: Evidence, piece: Any, one: Difference) -> bool:
+    """A duration may fit its call by chance, and a whole time is held to the control's own drift."""
+    is_a_time_within = bool((piece != one.before and times.of_value(piece)) or times.is_recent(str(piece)))
+    return not evidence.assumed and (evidence.reason != "clock" or is_a_time_within)
 
 
 def _may_be_chance(case: Case, breach: Breach) -> bool:
@@ -176,7 +199,7 @@ def _of_a_shape(case: Case) -> Grounds:
 
     def explain(x: Any, y: Any, position: int, place: Place) -> Grounds:
         inner, where = at.item.at(tuple(map(str, place))), at_of(place, (one.at, position))
-        return _explain(x, y, Case(case.test, case.pair, Difference(VALUE, inner.steps, x, y, where), inner))
+        return values.explain(x, y, Case(case.test, case.pair, Difference(VALUE, inner.steps, x, y, where), inner))
 
     return order.of_a_new_order(case, explain)
 
@@ -205,7 +228,7 @@ def _of_values(case: Case, options: Options) -> Grounds:
         return Breach(_plain_kind(case), holds=_holds_as_another_type(x, y, case, options))
     if type_name(x) == "number" and (grounds := _within_tolerance(x, y, at, options)):
         return grounds
-    grounds = _explain(x, y, case)
+    grounds = values.explain(x, y, case)
     if grounds == flow.CROSSED:
         return order.of_a_pages_end(case) or grounds
     if type(grounds) is Evidence and grounds.reason == "clock" and _is_another_time(case):
@@ -241,29 +264,6 @@ def _within_tolerance(x: float, y: float, at: Field, options: Options) -> Ground
     return Evidence("tolerance", "float dust" if numbers.is_dust(x, y) else "within the tolerance")
 
 
-def _explain(x: Any, y: Any, case: Case) -> Grounds:
-    if type(x) is list:
-        return clock.explain(x, y, case, False)
-    if type(x) not in (str, int, float):
-        return None
-    has_flowed = (x, y) in case.flow.uses or (x, y) in case.flow.origins
-    uuids = [] if has_flowed else ids.differ_only_in_uuids(x, y)  # most links; they need no closer look
-    grounds = None if uuids else _whole(x, y, case, False)
-    if grounds is None and type(x) is str:
-        grounds = (
-            text.of_all([_whole(*both, case, True) for both in uuids]) if uuids else text.explain(x, y, case, _whole)
-        )
-        if type(grounds) is Evidence and grounds.assumed and not case.test.observation.shared.isdisjoint((x, y)):
-            return None  # both runs hold this very text elsewhere
-    return grounds
-
-
-def _whole(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
-    if ids.are_uuids(x, y):
-        return flow.made_up(x, y, case, inside) or flow.minted(x, y, case, inside)
-    return flow.made_up(x, y, case, inside) or clock.explain(x, y, case, inside) or flow.minted(x, y, case, inside)
-
-
 def _is_another_time(case: Case) -> bool:
     """Than the test sent. A server's own clock often hits the very second that a test sent, but hardly its fraction."""
     one = case.difference
@@ -286,7 +286,11 @@ def _holds_as_another_type(x: Any, y: Any, case: Case, options: Options) -> bool
         a, b = (Decimal(side if type(side) is str else repr(side)) for side in (x, y))
         if a == b or (a != a.to_integral() and numbers.within(float(a), float(b), options.settings.tolerance)):
             return True
-        return a == a.to_integral() and len(str(x) + str(y)) < 60 and type(_explain(int(a), int(b), case)) is Evidence
+        return (
+            a == a.to_integral()
+            and len(str(x) + str(y)) < 60
+            and type(values.explain(int(a), int(b), case)) is Evidence
+        )
     return False
 
 

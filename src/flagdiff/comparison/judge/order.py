@@ -15,7 +15,7 @@ from flagdiff.shapes.names import folded
 
 Explain = Callable[[Any, Any, int, Place], Grounds]  # two values of one item, by its position and their place in it
 
-_BEYOND_CHANCE = 3  # items; fewer random values are in order too often
+BEYOND_CHANCE = 3  # items; fewer random values are in order too often
 _FULL_PAGE = 10  # items, from which a list may be cut without a request that says so
 _MOST_COLUMNS = 60
 _LIMIT = re.compile(r"(?:limit|size|per_?page|max\w*|first|last|top|count|take|rows|\bn)\]?=(\d{1,6})\b", re.IGNORECASE)
@@ -103,7 +103,7 @@ def _is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
     """On purpose. Two items must rise, and so must those of every other such list, the controls' included."""
     if _share_their_generated_word(key):
         return False
-    if key.asked_for or len(key.before) >= _BEYOND_CHANCE + (key.direction < 0):
+    if key.asked_for or len(key.before) >= BEYOND_CHANCE + (key.direction < 0):
         return True
     steps = (*listing.steps, Step.ITEM, *map(str, key.place))
     return (
@@ -153,7 +153,7 @@ def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
     """Unless it is a time or was asked for, a column of one value is no sort key, nor one of two in a short list."""
     pairs = listing.alignment.pairs
     values = min(len(set(key.before)), len(set(key.after)))
-    is_a_key = key.asked_for or times.of_value(key.before[0]) or values > 1 + (len(pairs) < 2 * _BEYOND_CHANCE)
+    is_a_key = key.asked_for or times.of_value(key.before[0]) or values > 1 + (len(pairs) < 2 * BEYOND_CHANCE)
     if not (is_a_key and key.has_ties and key.place):
         return False
     later = [i for i, _ in sorted(pairs, key=lambda pair: pair[1])]

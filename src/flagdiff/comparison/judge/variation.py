@@ -11,6 +11,7 @@ from flagdiff.comparison.profile.variation import CALLS, ITEMS, ORDER, REFERENCE
 from flagdiff.model.fields import Step
 from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes import times
+from flagdiff.shapes.names import own_id_key
 
 _HERE = Evidence("control", "differs in the control too")
 _ELSEWHERE = Evidence("control", "differs in the control of another call")
@@ -90,7 +91,7 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
         drift = right[0].instant - case.pair.after.started - left[0].instant + case.pair.before.started
         return left[0].spelling == right[0].spelling and look.keeps_format(x, y) and abs(drift) <= 10 * movement.drift
     if type(x) in (int, float):
-        return _is_as_large(y, case, movement) and not _is_shifted(case, movement)
+        return _is_as_large(y, case, movement) and not _is_shifted(case, movement) and not _misses_its_step(case)
     if type(x) is not str:
         return True
     if (took := times.measured(x)) and (takes := times.measured(y)):
@@ -112,6 +113,9 @@ def _as_many_items(case: Case, movement: Movement) -> bool:
         return False
     if one.after is not ABSENT or type(one.before) is not dict:
         return True
+    is_the_tests_own = str(one.before.get(own_id_key(one.before))) in case.flow.partners
+    if is_the_tests_own and pair.controls and len(listing.before) != len(listing.after):  # a page has one length
+        return bool(case.in_the_controls())
     return not pair.controls or any(
         case.test.at(control, one.at) or case.test.within(control, one.at) or control.id_columns or not control.walked
         for control in pair.controls
@@ -134,6 +138,18 @@ def _is_as_large(y: float, case: Case, movement: Movement) -> bool:
     return (beyond <= 3 * spread and (y > 0) >= (low > 0 and low > 3 * spread)) or (
         same_scale and beyond <= 100 * spread
     )
+
+
+def _misses_its_step(case: Case) -> bool:
+    """A write moved it by one amount in every old run, and now leaves it alone, moves it back, or moves it twice."""
+    one = case.difference
+    if not (case.controls and one in case.test.before_a_write):
+        return False
+    pair, then = case.test.before_a_write[one]
+    held = zip(Case(case.test, pair, then, case.field).controls, case.controls, strict=False)
+    steps = {y - x for x, y in held if type(x) is type(y) is int}
+    old, new = one.before - then.before, one.after - then.after
+    return bool(old) and steps == {old} and (new in (0, -old) or (new == 2 * old and abs(old) > 1))
 
 
 def _is_shifted(case: Case, movement: Movement) -> bool:

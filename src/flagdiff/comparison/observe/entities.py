@@ -13,7 +13,7 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded, name_of, own_id_key, stem
 
 _LOGIN = re.compile(r"(log|sign)[-_]?in|auth|/token|refresh", re.IGNORECASE)
-_SERIAL = re.compile(r"\D{0,12}+\d{1,20}+").fullmatch
+_SERIAL = re.compile(r"\D{0,40}+\d{1,20}+").fullmatch
 
 
 def value_at(body: Any, place: Place) -> Any:
@@ -55,10 +55,12 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
 
 
 def _are_serials(x: Any, y: Any) -> bool:
-    if type(x) is not type(y) or type(x) not in (str, int) or x == y or not _SERIAL(x := spelled(x)):
+    """Also after a prefix, and in base64, as GraphQL's global ids are."""
+    if type(x) is not type(y) or type(x) not in (str, int) or x == y or ids.are_uuids(x, y):
         return False
+    x, y = (ids.from_base64(text) or text for text in (spelled(x), spelled(y)))
     return (
-        bool(_SERIAL(y := spelled(y))) and x.rstrip("0123456789") == y.rstrip("0123456789") and ids.could_answer(x, y)
+        bool(_SERIAL(x) and _SERIAL(y)) and x.rstrip("0123456789") == y.rstrip("0123456789") and ids.could_answer(x, y)
     )
 
 

@@ -36,10 +36,11 @@ def align(a: list[Any], b: list[Any], field: Field, renaming: Renaming) -> Align
         keys_a = [[values.get(one, one) if type(one) in (str, int) else one for one in values_at(steps, x)] for x in a]
         matcher.by_equal(map(repr, keys_a), [repr(list(values_at(steps, item))) for item in b])
     else:
-        prints_a, prints_b = matcher.prints()
-        matcher.pairs.update(sequence.in_order(prints_a, prints_b))
-        matcher.by_equal(prints_a, prints_b)
-        matcher.by_likeness()
+        if matcher.shared or len(a) != len(b):  # else nothing tells that an item has moved
+            prints_a, prints_b = matcher.prints()
+            matcher.pairs.update(sequence.in_order(prints_a, prints_b))
+            matcher.by_equal(prints_a, prints_b)
+            matcher.by_likeness()
         if field.unordered_by:
             matcher.by_place(_numbers_sorted(matcher.free(0), a), _numbers_sorted(matcher.free(1), b))
         else:

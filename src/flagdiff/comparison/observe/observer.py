@@ -52,10 +52,12 @@ def observe(test: str, runs: Sequence[Recording], options: Options, controls: Se
                 if (ours := by_call.get(pair.before.index)) and not pair.after.unsent:
                     pair.route, pair.asked = ours.route, ours.asked
                     ours.controls.append(pair)
+    # A key that the test draws anew in one request is drawn in all, though a few values often come out the same.
+    drawn = {one.key for control in found.controls for pair in control.pairs for one in pair.sent if one.part == "body"}
     for pair in found.pairs:
         moved = {one.before for control in pair.controls for one in control.sent}
         for one in pair.sent if pair.controls else ():
-            one.steady = one.before not in moved
+            one.steady = one.before not in moved and not (one.part == "body" and one.key in drawn)
     return found
 
 

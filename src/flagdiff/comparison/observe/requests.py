@@ -15,7 +15,7 @@ from flagdiff.shapes.names import folded, stem
 from flagdiff.shapes.secrets import Mask
 
 _TRANSPORT = re.compile(r"host|content-(length|type)|user-agent|accept(-\w+)?|referer|origin|sec-.*|:.*").fullmatch
-_SCALARS = (str, int, float)
+_SCALARS = (str, int, float, bool)
 _MOST_ASKED, _LONGEST_ASKED = 40, 60
 
 _is_secret = Mask().is_secret_in_url

@@ -92,7 +92,7 @@ class Flow:
         started, is_origin = pair.before.started, sent.part == "origin"
         made_up = 0 if is_origin else inf if sent.steady else started
         use = Use(started, "" if is_origin else str(pair.route), made_up, frozenset([sent.key]), frozenset([sent.part]))
-        if len(sent.before) <= _LONGEST:
+        if len(sent.before) <= _LONGEST and sent.before not in ("true", "false"):  # those say nothing of other places
             for both in dict.fromkeys([(sent.before, sent.after)] if is_handed_back else _spellings(sent)):
                 self._use(both, use._replace(keys=frozenset(["port"])) if is_origin else use)
 

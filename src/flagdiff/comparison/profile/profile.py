@@ -48,6 +48,13 @@ class Profile:
             self.moves[prefixes] |= some
 
     @cached_property
+    def of_the_controls(self) -> "Profile":
+        """To judge a control as if it were the later run."""
+        found = Profile()
+        found.flow = self.control_flow
+        return found
+
+    @cached_property
     def renaming(self) -> Renaming:
         """As far as it is one to one over the run."""
         flow, found = self.flow, Renaming()

@@ -1,0 +1,149 @@
+"""A control shows variation only in what flow and the clock leave unexplained."""
+
+import base64
+import json
+import random
+import uuid
+from datetime import timedelta
+
+import pytest
+from support import SIDES, blocking, call, compare
+
+RUNS = ("off", "on", "control")
+
+
+def passes(folder, suite, *bug):
+    """The suite takes a run's number, its generator and its start. Only the later run gets `bug`."""
+    off, on, control = (
+        suite(n, random.Random(side), SIDES[side][0], *bug * (side == "on")) for n, side in enumerate(RUNS)
+    )
+    return not blocking(compare(folder, off, on, control=control))
+
+
+def new_id(chance):
+    return str(uuid.UUID(int=chance.getrandbits(128), version=4))
+
+
+def in_base64(value):
+    return base64.b64encode((value if type(value) is str else json.dumps(value)).encode()).decode()
+
+
+def issue(n, _, __, off_by=0):
+    number = 136 + 50 * n
+    made = call("POST /issues", {"id": number}, status=201, send={"title": "Leak"})
+    return [made, call(f"GET /issues/{number}", {"link": f"https://hub.test/issues/{number + off_by}"})]
+
+
+def signed_link(_, chance, start, lifetime=300):
+    return {"url": f"/v.mp4?Expires={int(start.timestamp()) + lifetime}&Signature={chance.randbytes(16).hex()}"}
+
+
+def invitation(_, chance, __, code=None):
+    return {"link": f"/join/{code or chance.randbytes(6).hex()}"}
+
+
+def sorted_list(_, chance, __, descending=False):
+    rows = [{"name": f"n{chance.randbytes(4).hex()}", "role": role} for role in "abcdef"]
+    made = [call("POST /people", {}, send=row) for row in rows]
+    return [*made, call("GET /people?sort=name", sorted(rows, key=lambda row: row["name"], reverse=descending))]
+
+
+def cursor(n, _, __, forward=True):
+    return {"position": in_base64({"offset": 4100 + 37 * n, "pointsToNextItems": forward})}
+
+
+def stock(n, _, __, step=-2):
+    level = 500 - 9 * n
+    return [call("GET /sku", {"stock": level}), call("POST /orders", {}), call("GET /sku", {"stock": level + step})]
+
+
+def shared_list(n, _, __, lists_its_own=True):
+    rows = [{"id": new_id(random.Random(at)), "title": "Note"} for at in range((3, 7, 5)[n])]
+    return [call("POST /posts", rows[-1], status=201), call("GET /posts", rows[: None if lists_its_own else -1])]
+
+
+def password_hash(_, chance, __, cost="12"):
+    return {"password": f"$2b${cost}$" + base64.b64encode(chance.randbytes(40), b"./").decode()[:53]}
+
+
+def revision(_, chance, __, generation=2):
+    return {"rev": f"{generation}-{chance.randbytes(16).hex()}"}
+
+
+def slug(_, chance, __, stem="hello-world"):
+    made = f"{stem}-k{chance.randbytes(3).hex()}"
+    return [call("POST /articles", {"slug": made}, status=201), call(f"GET /articles/{made}", {})]
+
+
+def sentence(_, chance, __, named=0):
+    users = [f"{chance.randbytes(5).hex()}-X{chance.randbytes(5).hex()}" for _ in range(2)]
+    made = [call("POST /users", {"id": user}, send={"n": at}) for at, user in enumerate(users)]
+    return [*made, call("GET /doc", {"note": f"Shared by {users[named]}."})]
+
+
+def schedule(_, __, start, late=0):
+    return {"nextRun": (start + timedelta(minutes=15 - start.minute % 15 + late)).isoformat()}
+
+
+@pytest.mark.parametrize(
+    ("suite", "bug"),
+    [
+        (issue, 1),
+        (signed_link, -300),
+        (invitation, "undefined"),
+        (sorted_list, True),
+        (cursor, False),
+        (stock, 0),
+        (stock, -4),
+        (stock, 2),
+        (shared_list, False),
+        (password_hash, "04"),
+        (revision, 1),
+        (slug, "hello-wrld"),
+        (sentence, 1),
+        (schedule, 60),
+    ],
+)
+def test_it_is_quiet_without_the_bug_and_blocks_with_it(tmp_path, suite, bug):
+    assert (passes(tmp_path, suite), passes(tmp_path, suite, bug)) == (True, False)
+
+
+def test_a_step_that_others_may_have_added_to_is_noise(tmp_path):
+    assert passes(tmp_path, stock, -3)
+
+
+@pytest.mark.parametrize("spell", [lambda n: in_base64(f"User:{n}"), lambda n: f"gid://shop/Customer/{n}"])
+def test_a_global_id_is_a_serial_number_without_a_control(tmp_path, spell):
+    off, on = ([call("POST /users", {"id": spell(n)}, status=201)] for n in (1050, 1156))
+    assert blocking(compare(tmp_path, off, on)) == []
+
+
+@pytest.mark.parametrize(("answered", "found"), [(False, []), (True, ["other value_changed"])])
+def test_a_drawn_boolean_explains_only_its_own_key(tmp_path, answered, found):
+    def user(active, other):
+        return [call("POST /users", {"active": active, "other": not other}, send={"active": active})]
+
+    assert blocking(compare(tmp_path, user(True, False), user(False, answered))) == found
+
+
+def test_a_key_that_the_control_draws_once_is_drawn_in_every_request(tmp_path):
+    def users(*roles):
+        return [
+            call(f"POST /{team}", {"role": role}, send={"role": role}) for team, role in zip("ab", roles, strict=True)
+        ]
+
+    off, on, control = users("admin", "editor"), users("viewer", "editor"), users("admin", "viewer")
+    assert blocking(compare(tmp_path, off, on, control=control)) == []
+
+
+def test_codes_that_no_two_runs_share_have_no_order(tmp_path):
+    def codes(_, chance, __):
+        draws = ("".join(chance.choices("abcdefghijklmnopqrstuvwxyz0123456789", k=10)) for _ in range(30))
+        return {"codes": [f"{draw[:5]}-{draw[5:]}" for draw in draws]}
+
+    assert passes(tmp_path, codes)
+
+
+def test_a_code_after_a_time_is_no_zone(tmp_path):
+    off, on = {"file": "backup-2026-05-12-14-00-00-15f5a5.tar"}, {"file": "backup-2026-05-12-14-25-00-c7e09b.tar"}
+    assert blocking(compare(tmp_path, off, on, control={"file": "backup-2026-05-12-14-10-00-08d3e1.tar"})) == []
