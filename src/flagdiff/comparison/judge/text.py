@@ -49,7 +49,7 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
         for ours, theirs in phrases.get(word, [])[:_MOST_PHRASES]:
             if 0 < x.count(ours) == y.count(theirs) and type(sent := whole(ours, theirs, case, True)) is Evidence:
                 found.append(sent)
-                mark = "\0" * len(found)  # each has its own, so that two cannot change places
+                mark = chr(0xE000 + len(found) % 0x1000)  # private use; each has its own, so two cannot change places
                 x, y = x.replace(ours, f" {mark} "), y.replace(theirs, f" {mark} ")
     if (ports := FREE_PORT.findall(x)) and ports != (others := FREE_PORT.findall(y)) and len(ports) == len(others):
         x, y = FREE_PORT.sub("", x), FREE_PORT.sub("", y)
