@@ -22,6 +22,7 @@ ROUNDS = {
     "round10": ["alerta", "unleash", "plone"],
     "round11": ["powerdns", "wordpress", "alertmanager"],
     "round12": ["mediawiki", "redmine", "aptly"],
+    "round13": ["keystone", "icinga", "influxdb"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
