@@ -244,3 +244,19 @@ def test_a_link_that_loses_more_of_its_path_fails_without_a_control_too(tmp_path
     off, baseline = {"link": "/a/orders/0b6f1c52-7a1e-4c55-9d0a-1e2f3a4b5c6d/pdf"}, tmp_path / "baseline"
     flagdiff.accept(compare(tmp_path, off, {"link": "/a/orders"}), baseline=baseline, reason="r")
     assert compare(tmp_path, off, {"link": "/a"}, baseline=baseline).verdict == "fail"
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("v1", "pass"), ("v3", "fail")])
+def test_an_accepted_edit_beside_a_token_holds_wherever_its_separators_fall(tmp_path, version, verdict):
+    def sealed(version, token):
+        return {"sealed": f"box:{version}:{token}"}
+
+    baseline = tmp_path / "baseline"
+    first = (
+        sealed("v2", "k9Gy7Uht2mDAiLf1Bcpru+Py3w2gI1lO/4MXVk9I"),
+        sealed("v1", "3VNAbdzsc4Wxs+q5Ix+BsOSzfPIasw7PEbd1yDCF"),
+    )
+    flagdiff.accept(compare(tmp_path, *first), baseline=baseline, reason="r")
+    off = sealed("v2", "MuvWdhEZNTg/H9uPVdlESXheq2ySbXHr0tqO94Qa")
+    on = sealed(version, "i9ZajUJlEZOp3zJCQZUtu4nHPY/vsiQ2gfi+1+n0")
+    assert compare(tmp_path, off, on, baseline=baseline).verdict == verdict

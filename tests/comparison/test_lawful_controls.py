@@ -144,6 +144,8 @@ def test_codes_that_no_two_runs_share_have_no_order(tmp_path):
     assert passes(tmp_path, codes)
 
 
-def test_a_code_after_a_time_is_no_zone(tmp_path):
-    off, on = {"file": "backup-2026-05-12-14-00-00-15f5a5.tar"}, {"file": "backup-2026-05-12-14-25-00-c7e09b.tar"}
-    assert blocking(compare(tmp_path, off, on, control={"file": "backup-2026-05-12-14-10-00-08d3e1.tar"})) == []
+@pytest.mark.parametrize("seconds", ["-00", ""])
+def test_a_code_after_a_time_is_no_part_of_it(tmp_path, seconds):
+    names = (("00", "15f5a5"), ("25", "c7e09b"), ("10", "08d3e1"))
+    off, on, control = ({"file": f"backup-2026-05-12-14-{minute}{seconds}-{code}.tar"} for minute, code in names)
+    assert blocking(compare(tmp_path, off, on, control=control)) == []

@@ -17,8 +17,8 @@ _FRACTION = r"(?P<fraction>[.,]\d{1,9})?"
 _HALF = r"(?:[ \u202f]?(?P<half>[APap])\.?[Mm]\b\.?)?"
 _TIME = rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?{_HALF}"
 _ZONE = (
-    r"(?P<zone>(?:Z| ?(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?(?![\dA-Za-z])(?: [A-Z]{3,5}\b| \([A-Za-z ]+\))?"
-    r"| (?:[A-Z]{1,3}T|UTC)\b)(?:\[[\w/]+\])?)?"
+    r"(?P<zone>(?:Z| ?(?:GMT|UTC)?[+-]\d\d(?::?\d\d)?(?!\d)(?: [A-Z]{3,5}\b| \([A-Za-z ]+\))?| (?:[A-Z]{1,3}T|UTC)\b)"
+    r"(?:\[[\w/]+\])?)?"
 )
 _THEN_TIME = rf"(?:(?:T|,? | at |:){_TIME}{_ZONE})?"
 
@@ -46,7 +46,7 @@ _AGO = r"\b(?:[Jj]ust now|(?:less than |about )?(?:an?|a few|[0-5]?\d)\s(?:momen
 
 # One capturing group, so that `split` gives text and times in turn.
 WITHIN_TEXT = re.compile(
-    r"(?<![0-9A-Za-z])(" + "|".join(re.sub(r"\?P<\w+>", "?:", spelling) for spelling in _SPELLINGS) + r")(?!\d)",
+    r"(?<![0-9A-Za-z])(" + "|".join(re.sub(r"\?P<\w+>", "?:", spelling) for spelling in _SPELLINGS) + r")(?![^\W_])",
     re.ASCII,
 )
 SPANS_WITHIN_TEXT = re.compile(f"({_AGO}|{re.sub(r'[(](?![?])', '(?:', _LENGTH)})")

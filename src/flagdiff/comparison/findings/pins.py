@@ -10,7 +10,8 @@ from typing import Any
 
 from flagdiff.comparison import sequence
 from flagdiff.comparison.findings.identity import digest
-from flagdiff.comparison.judge.grounds import Breach, Case
+from flagdiff.comparison.judge import values
+from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Answered
 from flagdiff.comparison.observe.walker import label_of
 from flagdiff.comparison.profile.flow import Flow
@@ -98,14 +99,18 @@ def _miss(wanted: Any, got: Any) -> str:
 
 def _edits(x: str, y: str, case: Case) -> list[tuple[object, str]]:
     """The words that went and came. Those that are only dropped may be random, and count by their number."""
-    left, right = (_TOKEN.findall(_steady(side[:_LONGEST_EDITED], case.flow)) for side in (x, y))
+    texts = x[:_LONGEST_EDITED], y[:_LONGEST_EDITED]
+    for both, grounds in values.by_piece(case)[1].items() if len(x) <= _LONGEST_EDITED else ():
+        if type(grounds) is Evidence and len(both[0]) >= 8 and both != (x, y):  # with the separators that it holds
+            texts = texts[0].replace(both[0], "*"), texts[1].replace(both[1], "*")
+    left, right = (_TOKEN.findall(_steady(side, case.flow)) for side in texts)
     moving = {word for other in case.controls for word in set(left) - set(_TOKEN.findall(str(other))) if word.isalnum()}
     found: list[tuple[object, str]] = []
     for ours, theirs in sequence.gaps(sequence.in_order(left, right), len(left), len(right)):
         old, new = "".join(left[ours.start : ours.stop]), "".join(right[theirs.start : theirs.stop])
         if not new:
             lead = "=" * (left[ours.start - 1 : ours.start] == ["="])
-            found.append((_DROPPED.sub("*", lead + old) if " " not in x else old, ""))
+            found.append((sorted(_DROPPED.sub("*", lead + old)) if " " not in x else old, ""))  # "/a" or "a/"
         elif old not in moving and not ids.same_generator(old, new, evidence=True):
             found.append((old, new))
     if not found and ids.looks_generated(y):  # of another sort, or another entity's

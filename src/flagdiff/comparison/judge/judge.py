@@ -141,11 +141,11 @@ def _keeps_what_is_broken(control: Case, case: Case) -> bool:
     if one.kind != VALUE or not type(one.before) is type(one.after) is type(case.difference.after) in (str, int):
         return False
     (grounds, kept), (_, later) = values.by_piece(control), values.by_piece(case)
-    explained = {piece: found for piece, found in kept.items() if type(found) is Evidence}
+    explained = {piece: found for (piece, _), found in kept.items() if type(found) is Evidence}
     proven = {piece for piece, found in explained.items() if _is_proof(found, piece, one)}
     if type(grounds) is Evidence and len(proven) == len(explained):
         return True
-    return any(type(later[piece]) is not Evidence for piece in proven & later.keys())
+    return any(piece in proven and type(found) is not Evidence for (piece, _), found in later.items())
 
 
 def _is_proof(evidence: Evidence, piece: Any, one: Difference) -> bool:

@@ -30,12 +30,12 @@ def explain(x: Any, y: Any, case: Case, whole: text.Explain = _whole) -> Grounds
     return grounds
 
 
-def by_piece(case: Case) -> tuple[Grounds, dict[Any, Grounds]]:
-    """With the grounds for each piece of the earlier value that was looked at."""
-    pieces: dict[Any, Grounds] = {}
+def by_piece(case: Case) -> tuple[Grounds, dict[tuple[Any, Any], Grounds]]:
+    """With the grounds for each two pieces that were looked at."""
+    pieces: dict[tuple[Any, Any], Grounds] = {}
 
     def whole(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
-        pieces[x] = _whole(x, y, case, inside)
-        return pieces[x]
+        pieces[x, y] = _whole(x, y, case, inside)
+        return pieces[x, y]
 
     return explain(case.difference.before, case.difference.after, case, whole), pieces
