@@ -81,6 +81,14 @@ def sentence(_, chance, __, named=0):
     return [*made, call("GET /doc", {"note": f"Shared by {users[named]}."})]
 
 
+def cells(n, _, start, late=0):
+    due = start + timedelta(hours=(30, 41, 52)[n])
+    return [
+        call("GET /query?q=due", [due.isoformat()]),
+        call("GET /query", [(start + timedelta(hours=late)).isoformat()]),
+    ]
+
+
 def schedule(_, __, start, late=0):
     return {"nextRun": (start + timedelta(minutes=15 - start.minute % 15 + late)).isoformat()}
 
@@ -102,6 +110,7 @@ def schedule(_, __, start, late=0):
         (slug, "hello-wrld"),
         (sentence, 1),
         (schedule, 60),
+        (cells, 2),
     ],
 )
 def test_it_is_quiet_without_the_bug_and_blocks_with_it(tmp_path, suite, bug):

@@ -76,3 +76,9 @@ def test_logins_never_share_a_token_whatever_its_key(tmp_path):
             token = f"rf_{random.Random(f'{side}{n * step}').getrandbits(128):032x}"
             write_har(tmp_path / side / f"{n}.har", [call("POST /login", {"refresh": token}, send={"user": n})], side)
     assert set(blocking(flagdiff.compare(tmp_path / "off", tmp_path / "on"))) == {"refresh reference_changed"}
+
+
+@pytest.mark.parametrize("quoted", ["`{}", "“{}”"])
+def test_an_id_in_quotes_of_any_sort_is_noise(tmp_path, quoted):
+    off, on = ({"message": f"Cannot delete {quoted.format(uid.replace('-', ''))}."} for uid in UIDS[:2])
+    assert blocking(compare(tmp_path, off, on)) == []

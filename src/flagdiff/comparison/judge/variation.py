@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from flagdiff.comparison.judge import flow, frame, look, order
+from flagdiff.comparison.judge import clock, flow, frame, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Lone
 from flagdiff.comparison.profile.profile import Profile
@@ -88,8 +88,9 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
     if case.difference.steps == (Step.STATUS,):
         return x in movement.pool and y in movement.pool
     if (left := times.of_value(x)) and (right := times.of_value(y)):
-        drift = right[0].instant - case.pair.after.started - left[0].instant + case.pair.before.started
-        return left[0].spelling == right[0].spelling and look.keeps_format(x, y) and abs(drift) <= 10 * movement.drift
+        here = max((_drift(control) + clock.SLACK for control in case.in_the_controls()), default=movement.drift)
+        is_as_near = _drift(case) <= 10 * min(here, movement.drift)  # one field may hold times of several sorts
+        return left[0].spelling == right[0].spelling and look.keeps_format(x, y) and is_as_near
     if type(x) in (int, float):
         return _is_as_large(y, case, movement) and not _is_shifted(case, movement) and not _misses_its_step(case)
     if type(x) is not str:
@@ -99,6 +100,13 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
     samples = [(x, other) for other in case.controls if type(other) is str and other != x]
     samples = samples or [both for both in movement.samples if x in both] or movement.samples[:8]
     return any(frame.is_kept(x, y, *both, case) for both in samples if type(both[0]) is type(both[1]) is str)
+
+
+def _drift(case: Case) -> float:
+    """The seconds by which a time's distance from its call differs."""
+    left, right = times.of_value(case.difference.before), times.of_value(case.difference.after)
+    between_runs = case.pair.after.started - case.pair.before.started
+    return abs(right[0].instant - left[0].instant - between_runs) if left and right else 0
 
 
 def _as_many_items(case: Case, movement: Movement) -> bool:
