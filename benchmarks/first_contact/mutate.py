@@ -68,7 +68,7 @@ def of_a_moving_text(values, earlier):
 
     for word in steady:
         if word[0].isalpha() and len(word[0]) > 2:
-            yield "A moving text changes a steady word", replaced(word, "other")
+            yield "A moving text changes a steady word", replaced(word, "zebra")
         elif word[0].isdecimal() and len(word[0]) < 9:
             yield "A moving text changes a steady number", replaced(word, str(int(word[0]) + 1))
     for word in moving:
