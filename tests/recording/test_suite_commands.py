@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -128,7 +129,8 @@ def test_an_interrupted_run_leaves_no_process(tmp_path, stop):
     serve = ["--serve", f"echo $$ >> pids; exec {SERVED[1]}", *SERVED[2:]]
     suite = script("os.system('sleep 300 & echo $! $PPID >> pids; touch ready'); time.sleep(300)")
     command = [sys.executable, "-m", "flagdiff", "run", *FLAG, *serve, "--recordings", "kept", *suite]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, stop, signal.SIG_DFL)  # a shell's background job would hand SIGINT down as ignored
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         until((tmp_path / "ready").exists)
         process.send_signal(stop)
         said = process.communicate(timeout=60)[1]  # ends only once every process that holds the pipe has
