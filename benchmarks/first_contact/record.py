@@ -23,6 +23,7 @@ ROUNDS = {
     "round11": ["powerdns", "wordpress", "alertmanager"],
     "round12": ["mediawiki", "redmine", "aptly"],
     "round13": ["keystone", "icinga", "influxdb"],
+    "round14": ["buildbot", "kubernetes", "request_tracker"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
