@@ -160,3 +160,37 @@ def test_a_word_is_no_draw_unless_it_is_like_the_others_of_its_key(tmp_path, old
         return {key: {"name": name} for key, name in zip(("team", "project", "role"), names, strict=True)}
 
     assert (not blocking(compare(tmp_path, named(*HEX[:2], old), named(*HEX[2:], new)))) == passes
+
+
+@pytest.mark.parametrize(("key", "passes"), [("name", True), ("event", False)])
+def test_a_list_that_shuffles_speaks_for_other_routes_only_where_they_list_the_same_things(tmp_path, key, passes):
+    def lists(members, others):
+        return [
+            call("GET /members", {"items": [{"name": name} for name in members]}),
+            call("GET /others", {"items": [{key: name} for name in others]}),
+        ]
+
+    ours, other = ["mia", "ada", "zoe"], ["zoe", "ada", "mia"]
+    report = compare(tmp_path, lists(ours, ours), lists(ours, other), control=lists(other, ours))
+    assert blocking(report) == ([] if passes else ["items order_changed"])
+
+
+@pytest.mark.parametrize(
+    ("query", "ties"),
+    [
+        ("sort=-state", True),
+        ("orderBy=state desc&limit=9", True),
+        ("q=kind = 1 order by state", True),
+        ("q=is:mine sort:state", True),
+        ("fields=title,state", False),
+        ("filter=state eq open", False),
+        ("sort=title&tag=state", False),
+    ],
+)
+def test_rows_tie_in_a_column_only_if_the_request_sorts_by_it(tmp_path, query, ties):
+    def listed(*titles):
+        return [call(f"GET /tickets?{query}", [{"title": title, "state": "open"} for title in titles])]
+
+    off, on = listed("vpn", "badge", "toner", "mouse"), listed("toner", "vpn", "mouse", "badge")
+    report = compare(tmp_path, off, on, control=off)
+    assert [(finding.kind, finding.blocking) for finding in report.findings] == [("order_changed", not ties)]

@@ -19,6 +19,7 @@ BEYOND_CHANCE = 3  # items; fewer random values are in order too often
 _FULL_PAGE = 10  # items, from which a list may be cut without a request that says so
 _MOST_COLUMNS = 60
 _LIMIT = re.compile(r"(?:limit|size|per_?page|max\w*|first|last|top|count|take|rows|\bn)\]?=(\d{1,6})\b", re.IGNORECASE)
+_SORTING = re.compile(r"(?:sort|order)(?:[^\s=]*=| by |:)(.*?)(?= \S+=|$)", re.IGNORECASE)
 
 
 class _Key(NamedTuple):
@@ -122,9 +123,9 @@ def _share_their_generated_word(key: _Key) -> bool:
 
 
 def _keys(listing: Listing, case: Case) -> list[_Key]:
-    """Where the request names some, only those."""
+    """Where the request sorts by some, only those. A column that it filters by, or selects, is no sort key."""
     if (known := case.test.sort_keys.get(id(listing))) is None:
-        asked = {folded(word) for word in re.findall(r"[A-Za-z]\w*", " ".join(re.findall(r"=(\S*)", case.pair.asked)))}
+        asked = {folded(word) for word in re.findall(r"[A-Za-z]\w*", " ".join(_SORTING.findall(case.pair.asked)))}
         found, named = [], False
         for place, left, right in _columns(listing):
             is_named = bool(place) and folded(last_key(place)) in asked

@@ -7,7 +7,17 @@ from flagdiff.comparison.judge import clock, flow, frame, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Lone
 from flagdiff.comparison.profile.profile import Profile
-from flagdiff.comparison.profile.variation import CALLS, ITEMS, ORDER, REFERENCES, TIMELINE, TYPES, Movement, family
+from flagdiff.comparison.profile.variation import (
+    CALLS,
+    ITEMS,
+    ORDER,
+    REFERENCES,
+    TIMELINE,
+    TYPES,
+    Movement,
+    family,
+    sort_of_list,
+)
 from flagdiff.model.fields import Step
 from flagdiff.model.values import ABSENT, type_name
 from flagdiff.shapes import times
@@ -30,7 +40,7 @@ def explain(case: Case, breach: Breach) -> Evidence | None:
     name = family(one)
     movement = case.movement(name) or _of_the_same_list(case, name)
     is_short = name == ORDER and len(one.before) <= _FEW and not re.search("sort|order", pair.asked, re.IGNORECASE)
-    if is_short and not movement and case.field.key in case.test.profile.variation.shuffled:
+    if is_short and not movement and sort_of_list(one) in case.test.profile.variation.shuffled:
         return _ELSEWHERE
     if not movement or (name == VALUE and flow.moved_by_renaming(case, breach)):
         return None

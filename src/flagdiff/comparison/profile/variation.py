@@ -35,6 +35,12 @@ def family(one: Difference) -> str:
     return VALUE if type_name(one.before) == type_name(one.after) or one.steps == (Step.STATUS,) else TYPES
 
 
+def sort_of_list(one: Difference) -> tuple[str, tuple[str, ...]]:
+    """Its key, and those that all its items have. `items` or `data` alone names any list at all."""
+    keys = [set(item) if type(item) is dict else set() for item in one.before]
+    return last_key(one.steps), tuple(sorted(set.intersection(*keys)))
+
+
 @dataclass
 class Movement:
     """One family of differences in one field of one route."""
@@ -101,9 +107,11 @@ class Variation:
         self.unsorted |= other.unsorted
 
     @cached_property
-    def shuffled(self) -> set[str]:
-        """The keys of lists that change their order by themselves, on any route."""
-        return {last_key(steps) for _, steps, name in self.own if name == ORDER} - {""}
+    def shuffled(self) -> set[tuple[str, tuple[str, ...]]]:
+        """The sorts of list that change their order by themselves, on any route."""
+        return {
+            sort for where, movement in self.own.items() if where[2] == ORDER for sort in movement.values if sort[0]
+        }
 
     @cached_property
     def unsteady(self) -> set[str]:
@@ -173,6 +181,8 @@ def _note(
                 movement.places.add((pair.asked, one.row))
             if where[2] == TYPES:
                 movement.values.add((type_name(x), type_name(y)))
+            elif where[2] == ORDER:
+                movement.values.add(sort_of_list(one))
             elif where[2] != VALUE or ((left := times.of_value(x)) and not in_full):
                 continue
             elif left and (right := times.of_value(y)):
