@@ -80,6 +80,21 @@ def test_run_takes_three_values_and_captures_into_a_project(old, tmp_path):
     assert "mysql, pg, lite" in run("project", "history", "shop", cwd=tmp_path).stdout
 
 
+def test_a_second_control_shows_what_the_first_repeated_by_chance(tmp_path):
+    site = tmp_path / "site"
+    site.mkdir()
+    # Each run takes the first line that is left.
+    (tmp_path / "orders").write_text('["eu", "gift"]\n["eu", "gift"]\n["gift", "eu"]\n["gift", "eu"]\n')
+    reset = "head -n 1 orders > site/tags.json; tail -n +2 orders > left; mv left orders"
+    serve = f"{sys.executable} -m http.server -b 127.0.0.1 -d site {{port}}"
+    suite = [sys.executable, "-c", "import sys, urllib.request as u; u.urlopen(sys.argv[1]).read()", "{url}/tags.json"]
+    options = ["--controls", 2, "--reset", reset, "--serve", serve, "--target", "http://127.0.0.1:{port}"]
+    done = run("run", *FLAG, *options, "--recordings", "runs", "--format", "json", "--", *suite, cwd=tmp_path)
+    assert [one["label"] for one in json.loads(done.stdout)["controls"]] == ["off.again", "off.again-2"]
+    assert done.returncode == 0
+    assert run("compare", "off", "on", "--control", "off.again", cwd=tmp_path / "runs").returncode == 1
+
+
 @pytest.mark.parametrize(("more", "code"), [([], 2), (["--allow-failures"], 0)])
 def test_a_suite_that_fails_is_named_and_is_no_pass(old, tmp_path, more, code):
     suite = script("sys.exit(3 * (os.environ['NEW_BACKEND'] == 'on'))")
@@ -161,13 +176,13 @@ def test_tracing_is_turned_on(tmp_path, command, added):
     [("A=0,1,2", "off off.again on on-2"), ("A=,../x", "off off.again on"), ("A=v1,v2", "v1 v1.again v2")],
 )
 def test_labels(flag, labels):
-    assert [side.label for side in sides_of(flag, [], True)[1]] == labels.split()
+    assert [side.label for side in sides_of(flag, [], 1)[1]] == labels.split()
 
 
 @pytest.mark.parametrize("flag", ["A", "A=on", "=a,b", "A=x,x"])
 def test_a_bad_flag(flag):
     with pytest.raises(FlagdiffError, match="--flag"):
-        sides_of(flag, [], True)
+        sides_of(flag, [], 1)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,10 @@ def run(
         Option(metavar="SHELL", help="Starts the target for each run. {port} here and in --target is a free port."),
     ] = None,
     reset: Annotated[str | None, Option(metavar="SHELL", help="Resets the data before each run.")] = None,
-    no_control: Annotated[bool, Option("--no-control", help="Do not run the first value a second time.")] = False,
+    controls: Annotated[
+        int, Option(metavar="N", min=0, max=20, help="How often to run the first value again, as a control.")
+    ] = 1,
+    no_control: Annotated[bool, Option("--no-control", help="The same as --controls 0.")] = False,
     allow_failures: Annotated[
         bool, Option("--allow-failures", help="Let the gate pass although the suite failed.")
     ] = False,
@@ -65,7 +68,7 @@ def run(
     from flagdiff.storage import baselines, settings
 
     console.clear(out, baseline)
-    variable, sides = suite.sides_of(flag, target or (), not no_control)
+    variable, sides = suite.sides_of(flag, target or (), 0 if no_control else controls)
     if not target and (serve or header or port or insecure or "{url}" in suite.placeholders(command)):
         raise FlagdiffError("--serve, --header, --port, --insecure and {url} go with --target")
     if project and (baseline or config):

@@ -49,7 +49,7 @@ class Plan:
     insecure: bool
 
 
-def sides_of(flag: str, targets: Sequence[str], control: bool) -> tuple[str, list[Side]]:
+def sides_of(flag: str, targets: Sequence[str], controls: int) -> tuple[str, list[Side]]:
     """The flag's variable, and the runs in the order in which they are made."""
     variable, _, listed = flag.partition("=")
     values = listed.split(",")
@@ -65,8 +65,8 @@ def sides_of(flag: str, targets: Sequence[str], control: bool) -> tuple[str, lis
     sides = [
         Side(labels[at], value, targets[at % len(targets)] if targets else None) for at, value in enumerate(values)
     ]
-    again = sides[0]._replace(label=f"{labels[0]}.again", is_control=True)
-    return variable, [sides[0], *[again] * control, *sides[1:]]
+    again = [f"{labels[0]}.again" + f"-{number}" * (number > 1) for number in range(1, controls + 1)]
+    return variable, [sides[0], *(sides[0]._replace(label=label, is_control=True) for label in again), *sides[1:]]
 
 
 def record(target: Target, port: int, out: Path, command: Sequence[str], say: Say, warn: Say) -> tuple[int, HarLog]:
