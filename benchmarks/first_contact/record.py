@@ -24,6 +24,7 @@ ROUNDS = {
     "round12": ["mediawiki", "redmine", "aptly"],
     "round13": ["keystone", "icinga", "influxdb"],
     "round14": ["buildbot", "kubernetes", "request_tracker"],
+    "round15": ["review_board", "mailman", "glance"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
