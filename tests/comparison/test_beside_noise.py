@@ -194,3 +194,12 @@ def test_rows_tie_in_a_column_only_if_the_request_sorts_by_it(tmp_path, query, t
     off, on = listed("vpn", "badge", "toner", "mouse"), listed("toner", "vpn", "mouse", "badge")
     report = compare(tmp_path, off, on, control=off)
     assert [(finding.kind, finding.blocking) for finding in report.findings] == [("order_changed", not ties)]
+
+
+@pytest.mark.parametrize(("sent", "passes"), [("14:25:00", True), ("16:25:00", False)])
+def test_a_time_in_a_moving_text_follows_the_clock_whatever_digits_the_control_shares(tmp_path, sent, passes):
+    def mail(process, time):
+        return {"mail": f"Subject: Hello\nReceived: by process {process}\nDate: Tue, 12 May 2026 {time} +0000\n"}
+
+    off, control = mail(4390, "13:59:58"), mail(5539, "13:59:59")
+    assert (not blocking(compare(tmp_path, off, mail(6789, sent), control=control))) == passes

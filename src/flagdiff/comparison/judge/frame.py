@@ -6,10 +6,10 @@ from itertools import pairwise, takewhile
 from math import inf
 
 from flagdiff.bodies import base64_text
-from flagdiff.comparison.judge import look
-from flagdiff.comparison.judge.grounds import Case
+from flagdiff.comparison.judge import clock, look
+from flagdiff.comparison.judge.grounds import Case, Evidence
 from flagdiff.comparison.profile.flow import Flow
-from flagdiff.shapes import ids
+from flagdiff.shapes import ids, times
 
 _WORD = re.compile(r"[^\W_]+")
 _CODE = re.compile(r"(?=\D*\d).{12,}").fullmatch
@@ -26,6 +26,7 @@ def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
     if (look.keeps_format(one, other) and not look.keeps_format(x, y)) or not _keeps_its_widths(x, y, one, other):
         return False
     y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
+    y = _timed_back(y, x, case)
     if one == other:
         return x == y
     ours, theirs, first, second = map(_WORD.findall, (x, y, one, other))
@@ -88,6 +89,15 @@ def _renamed_back(text: str, earlier: str, known: Flow) -> str:
     """With the earlier run's generated words for its own. They are not free, and they show no variation."""
     back = {own: word for word in ids.PARTS.findall(earlier) if len(word) > 3 for own in known.partners.get(word, ())}
     return ids.PARTS.sub(lambda found: back.get(found[0], found[0]), text) if back else text
+
+
+def _timed_back(text: str, earlier: str, case: Case) -> str:
+    """With the earlier run's times for those that the clock explains. A control may share their hour or minute."""
+    ours, theirs = times.WITHIN_TEXT.split(earlier), times.WITHIN_TEXT.split(text)
+    for at in range(1, len(ours), 2) if len(ours) == len(theirs) else ():
+        if type(clock.explain(ours[at], theirs[at], case, True)) is Evidence:
+            theirs[at] = ours[at]
+    return "".join(theirs)
 
 
 def _is_renamed(both: tuple[str, str], case: Case) -> bool:
