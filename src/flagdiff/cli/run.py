@@ -100,15 +100,15 @@ def run(
     record.say(f"the runs are in {folder}")
 
     compared = [(one.label, one.folder) for one in runs if not one.is_control]
-    controls = [(one.label, one.folder) for one in runs if one.is_control]
+    again = [(one.label, one.folder) for one in runs if one.is_control]
     stored, amend = None, partial(_with_failures, runs=runs, allowed=allow_failures or fail_on == "never")
     with console.Progress() as progress:
         if store:
-            for source in (*compared, *controls):
+            for source in (*compared, *again):
                 store.capture(source, progress)
             entry, report = store.compare(
                 list(dict(compared)),
-                control=list(dict(controls)),
+                control=list(dict(again)),
                 fail_on=fail_on,
                 raw=raw,
                 semantic=semantic,
@@ -120,7 +120,7 @@ def run(
         else:
             report = api.compare(
                 *compared,
-                control=[*controls],
+                control=[*again],
                 baseline=accepted,
                 config=chosen,
                 fail_on=fail_on,
