@@ -203,3 +203,12 @@ def test_a_time_in_a_moving_text_follows_the_clock_whatever_digits_the_control_s
 
     off, control = mail(4390, "13:59:58"), mail(5539, "13:59:59")
     assert (not blocking(compare(tmp_path, off, mail(6789, sent), control=control))) == passes
+
+
+@pytest.mark.parametrize("query", ["by=price", "sort=price&fields=price,createdAt"])
+def test_rows_that_tie_in_another_column_keep_the_order_that_the_request_names(tmp_path, query):
+    def listed(*prices):
+        return [call(f"GET /teas?{query}", [{"price": one, "createdAt": "2020-01-02T03:04:05Z"} for one in prices])]
+
+    off, on = listed(3, 5, 8, 13), listed(8, 3, 13, 5)
+    assert blocking(compare(tmp_path, off, on, control=off)) == [":body order_changed"]

@@ -1,7 +1,7 @@
 """A list sorted by a generated value has no order to keep, and a page cut from it no fixed members. Ties have none."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from math import factorial
 from typing import Any, NamedTuple
@@ -123,18 +123,22 @@ def _share_their_generated_word(key: _Key) -> bool:
 
 
 def _keys(listing: Listing, case: Case) -> list[_Key]:
-    """Where the request sorts by some, only those. A column that it filters by, or selects, is no sort key."""
+    """Where the request names some, only those. It may name one just to select it or filter by it, unless it sorts."""
     if (known := case.test.sort_keys.get(id(listing))) is None:
-        asked = {folded(word) for word in re.findall(r"[A-Za-z]\w*", " ".join(_SORTING.findall(case.pair.asked)))}
-        found, named = [], False
-        for place, left, right in _columns(listing):
-            is_named = bool(place) and folded(last_key(place)) in asked
-            named |= is_named
+        columns = {place: (left, right) for place, left, right in _columns(listing)}
+        sorted_by = _named(columns, _SORTING.findall(case.pair.asked))
+        known = case.test.sort_keys[id(listing)] = []
+        for place in sorted_by or _named(columns, re.findall(r"=(\S*)", case.pair.asked)) or columns:
+            left, right = columns[place]
             directions = _directions(left) & _directions(right)
             if directions and type_name(left[0]) == type_name(right[0]):
-                found.append(_Key(place, left, right, max(directions), is_named))
-        known = case.test.sort_keys[id(listing)] = [key for key in found if key.asked_for or not named]
+                known.append(_Key(place, left, right, max(directions), bool(sorted_by)))
     return list(known)
+
+
+def _named(places: Iterable[Place], asked: list[str]) -> list[Place]:
+    words = {folded(word) for word in re.findall(r"[A-Za-z]\w*", " ".join(asked))}
+    return [place for place in places if place and folded(last_key(place)) in words]
 
 
 def _columns(listing: Listing) -> Iterator[tuple[Place, list[Any], list[Any]]]:
