@@ -181,7 +181,7 @@ def _note(
                 movement.places.add((pair.asked, one.row))
             if where[2] == TYPES:
                 movement.values.add((type_name(x), type_name(y)))
-            elif where[2] == ORDER:
+            elif where[2] == ORDER and in_full:
                 movement.values.add(sort_of_list(one))
             elif where[2] != VALUE or ((left := times.of_value(x)) and not in_full):
                 continue
