@@ -23,12 +23,16 @@ def poll(ask, done, every=0.25):
     raise AssertionError(f"still {answer}")
 
 
+def _plain(host, test, bugs):
+    return Client(host.url, test, bugs)
+
+
 @contextmanager
-def runner(host, bugs):
+def runner(host, bugs, connect=_plain):
     """Gives a function that runs one test, and saves its recording in a folder."""
 
     def run(test, folder):
-        test(api := Client(host.url, test.__name__, bugs))
+        test(api := connect(host, test.__name__, bugs))
         api.save(folder)
 
     yield run

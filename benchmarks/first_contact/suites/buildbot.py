@@ -3,8 +3,9 @@
 import json
 import secrets
 import subprocess
-from contextlib import contextmanager
+from functools import partial
 
+import client
 from client import Client, made_up, poll
 from servers import free_port, tool
 
@@ -75,25 +76,19 @@ def serve(host, new):
     subprocess.run([program, "create-master", "--quiet", "--db", database, host.folder], check=True)
     host.write("master.cfg", f"globals().update({names | {'PASSWORD': PASSWORD}})\n{CONFIG}")
     host.start(program, "start", "--nodaemon", host.folder)
-    api = connect(host, "")
+    api = connect(host, "", [])
     poll(lambda: api.get(f"{API}/workers/local", fails=None), lambda body: "masterid" in str(body))
     poll(lambda: rows(api, "workers/local")[0]["connected_to"], bool)
     poll(lambda: rows(api, "schedulers"), lambda found: sum(bool(each["master"]) for each in found) == 3)
 
 
-def connect(host, test):
-    api = Client(host.url, test, [])
+def connect(host, test, bugs):
+    api = Client(host.url, test, bugs)
     api.headers["Accept"] = "application/json"  # Otherwise Buildbot labels its JSON as plain text.
     return api
 
 
-@contextmanager
-def runner(host, bugs):
-    def run(test, folder):
-        test(api := connect(host, test.__name__))
-        api.save(folder)
-
-    yield run
+runner = partial(client.runner, connect=connect)
 
 
 def log_in(api, name="ada", password=PASSWORD, **options):

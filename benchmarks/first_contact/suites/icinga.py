@@ -3,8 +3,9 @@
 import secrets
 import subprocess
 import time
-from contextlib import contextmanager
+from functools import partial
 
+import client
 from bugs import Bug, apply, drop, if_sent, mojibake, reverse, sub, swap, to, without_last
 from client import Client, made_up, poll
 from servers import libraries, tool
@@ -42,18 +43,15 @@ def serve(host, new):
     host.start(program, "daemon", "--config", config, *options, **libraries("icinga"))
 
 
-@contextmanager
-def runner(host, bugs):
+def connect(host, test, bugs):
     """Icinga only speaks TLS."""
+    api = Client(f"https://{host.address}", test, bugs)
+    api.session.auth, api.session.verify = ("root", PASSWORD), str(host.folder / "certs/ca.crt")
+    api.headers["Accept"] = "application/json"
+    return api
 
-    def run(test, folder):
-        api = Client(f"https://{host.address}", test.__name__, bugs)
-        api.session.auth, api.session.verify = ("root", PASSWORD), str(host.folder / "certs/ca.crt")
-        api.headers["Accept"] = "application/json"
-        test(api)
-        api.save(folder)
 
-    yield run
+runner = partial(client.runner, connect=connect)
 
 
 def machine(api, name=None, **attrs):

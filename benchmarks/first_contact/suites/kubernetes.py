@@ -4,8 +4,9 @@ import json
 import secrets
 import subprocess
 from base64 import b64encode
-from contextlib import contextmanager
+from functools import partial
 
+import client
 from bugs import Bug, apply, drop, if_sent, later, sub, swap, to, without_last
 from client import Client, made_up, poll
 from servers import free_port, tool
@@ -47,20 +48,13 @@ def serve(host, new):
 
 
 def connect(host, test, bugs):
+    """The API server only speaks TLS."""
     api = Client(f"https://{host.address}", test, bugs)
     api.session.verify, api.headers["Authorization"] = str(host.folder / "tls.crt"), f"Bearer {TOKEN}"
     return api
 
 
-@contextmanager
-def runner(host, bugs):
-    """The API server only speaks TLS."""
-
-    def run(test, folder):
-        test(api := connect(host, test.__name__, bugs))
-        api.save(folder)
-
-    yield run
+runner = partial(client.runner, connect=connect)
 
 
 def create(api, path, name, fails=False, labels=None, **fields):
