@@ -25,6 +25,7 @@ ROUNDS = {
     "round13": ["keystone", "icinga", "influxdb"],
     "round14": ["buildbot", "kubernetes", "request_tracker"],
     "round15": ["review_board", "mailman", "glance"],
+    "round16": ["tryton", "ejabberd", "docker_registry"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
