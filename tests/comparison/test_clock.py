@@ -147,3 +147,23 @@ def test_nanoseconds_move_only_with_their_own_seconds(tmp_path, keys):
     assert blocking(compare(tmp_path, stamps(OFF, 123000, 500), stamps(ON, 877000, 500))) == []
     (finding,) = compare(tmp_path, stamps(OFF, 123000, 500), stamps(ON, 877000, 600)).findings
     assert (finding.before, finding.after, finding.count) == (500, 600, 1)
+
+
+@pytest.mark.parametrize(("key", "step"), [("snapshotAge", 60), ("ms_remaining", -60_000)])
+@pytest.mark.parametrize(("minutes", "passes"), [(25, True), (85, False), (-25, False)])
+@pytest.mark.parametrize("controlled", [False, True])
+def test_the_gap_to_a_fixed_moment_moves_by_the_time_between_the_runs(tmp_path, key, step, minutes, passes, controlled):
+    off, control, on = ({key: abs(step) * 9000 + step * later} for later in (0, 10, minutes))
+    assert (not blocking(compare(tmp_path, off, on, control=control if controlled else None))) == passes
+
+
+@pytest.mark.parametrize(("left", "passes"), [(587, True), (600, False)])
+def test_a_lifetime_counts_down_from_the_same_call(tmp_path, left, passes):
+    def held(ttl):
+        return [
+            call("PUT /hold", {}),
+            *(call(f"GET /seats/{n}", {}) for n in range(11)),
+            call("GET /hold", {"ttl": ttl}),
+        ]
+
+    assert (not blocking(compare(tmp_path, held(588), held(left)))) == passes

@@ -211,3 +211,20 @@ def test_an_answer_names_what_its_own_call_named(tmp_path):
         for asked, told in ((H1, H1), (H3, H2))
     )
     assert blocking(compare(tmp_path, off, on)) == ["id reference_changed"]
+
+
+@pytest.mark.parametrize(("on", "passes"), [("west west east east", True), ("east north east west", False)])
+def test_a_value_that_identical_reads_take_by_turns(tmp_path, on, passes):
+    report = compare(tmp_path, reads("east", "west", "east", "west"), reads(*on.split()))
+    assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize(
+    ("on", "passes"), [([44, 81, 19, 66, 35], True), ([57, 92, 38, 80, 52], False), ([21, 58, 2, 47, 11], False)]
+)
+def test_an_offset_shows_through_the_wavering_of_each_gauge(tmp_path, on, passes):
+    def gauges(levels):
+        return [call(f"GET /tanks/{n}", {"level": level}) for n, level in enumerate(levels)]
+
+    report = compare(tmp_path, gauges([40, 77, 22, 63, 31]), gauges(on), control=gauges([43, 75, 20, 67, 32]))
+    assert (not blocking(report)) == passes

@@ -1,6 +1,7 @@
 """Ids in their less common forms: partly random, broken, numbered twice, or a whole column at once."""
 
 import hashlib
+import random
 import uuid
 
 import pytest
@@ -144,3 +145,60 @@ def test_a_short_code_that_a_write_draws_is_known_within_a_link(tmp_path, linked
         )
     )
     assert blocking(compare(tmp_path, off, on)) == found
+
+
+@pytest.mark.parametrize(("slug", "passes"), [("smorrebrod-a-emporter-k4w8", True), ("smorrebrod-k4w8", False)])
+def test_a_slug_of_a_made_up_title_without_its_accents_and_with_a_code(tmp_path, slug, passes):
+    def posted(title, slug):
+        return [call("POST /menus", {"at": slug}, status=201, send={"title": title}), call(f"GET /menus/{slug}", {})]
+
+    report = compare(tmp_path, posted("Pâté en croûte", "pate-en-croute-7tq3"), posted("Smörrebröd à emporter", slug))
+    assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize(("sent", "passes"), [("095512", True), ("771208", False)])
+def test_a_code_in_a_sentence_is_the_one_that_is_sent_back(tmp_path, sent, passes):
+    def signed_in(told, sent):
+        return [call("GET /inbox", {"last": f"Enter {told} to go on."}), call("POST /confirm", {}, send={"pin": sent})]
+
+    assert (not blocking(compare(tmp_path, signed_in("640377", "640377"), signed_in("095512", sent)))) == passes
+
+
+@pytest.mark.parametrize(("stock", "found"), [((5, 0, 9), []), ((0, 5, 9), ["stock.{id} magnitude"])])
+def test_a_map_keyed_by_serial_ids_that_overlap(tmp_path, stock, found):
+    def shelved(first, stock):
+        made = [call("POST /bins", {"id": first + n}, status=201, send={"slot": n}) for n in range(3)]
+        return [*made, call("GET /bins", {"stock": {str(first + n): count for n, count in enumerate(stock)}})]
+
+    assert blocking(compare(tmp_path, shelved(70, (5, 0, 9)), shelved(71, stock))) == found
+
+
+@pytest.mark.parametrize(("roles", "passes"), [(("admin", "reader"), True), (("reader", "admin"), False)])
+def test_a_map_keyed_by_texts_that_hold_made_up_addresses(tmp_path, roles, passes):
+    def invited(addresses, roles):
+        calls = [call("POST /invites", {}, send={"to": address, "n": n}) for n, address in enumerate(addresses)]
+        return [*calls, call("GET /roles", {f"mailto:{to}": role for to, role in zip(addresses, roles, strict=True)})]
+
+    off = invited(("uma.v@elm.test", "ed@fir.test"), ("admin", "reader"))
+    assert (not blocking(compare(tmp_path, off, invited(("jo@ash.test", "pia.k@oak.test"), roles)))) == passes
+
+
+@pytest.mark.parametrize("spell", [lambda whole: whole[:8], lambda whole: f"scans/{whole.replace('-', '')}.pdf"])
+@pytest.mark.parametrize(("which", "found"), [(0, []), (1, ["file reference_changed"])])
+def test_a_shortened_id_is_cut_from_the_same_entitys(tmp_path, spell, which, found):
+    def scanned(seed, which):
+        chance = random.Random(seed)
+        made = [str(uuid.UUID(int=chance.getrandbits(128))) for _ in range(2)]
+        calls = [call("POST /scans", {"id": one}, status=201, send={"n": n}) for n, one in enumerate(made)]
+        return [*calls, call(f"GET /scans/{made[0]}", {"file": spell(made[which])})]
+
+    assert blocking(compare(tmp_path, scanned(1, 0), scanned(2, which))) == found
+
+
+@pytest.mark.parametrize(("key", "blocks"), [("resume", False), ("after_id", True)])
+def test_a_cursor_of_another_shape_in_a_link_is_a_notice(tmp_path, key, blocks):
+    def paged(cursor):
+        return [call("GET /log", {"nextUrl": f"/log?{key}={cursor}"}), call(f"GET /log?{key}={cursor}", {})]
+
+    report = compare(tmp_path, paged("6d1f0c92ab473e85f20b97c4"), paged("Jw7RkT2xQm9ZcV4bHn8LpD3sYf6GaE1u"))
+    assert [(one.kind, one.blocking) for one in report.findings] == [("format_changed", blocks)]

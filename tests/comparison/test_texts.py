@@ -1,7 +1,9 @@
 """Texts that hold noise beside their data."""
 
+import base64
 import random
 import uuid
+from urllib.parse import quote
 
 import pytest
 from support import blocking, call, compare, write_har
@@ -82,3 +84,25 @@ def test_logins_never_share_a_token_whatever_its_key(tmp_path):
 def test_an_id_in_quotes_of_any_sort_is_noise(tmp_path, quoted):
     off, on = ({"message": f"Cannot delete {quoted.format(uid.replace('-', ''))}."} for uid in UIDS[:2])
     assert blocking(compare(tmp_path, off, on)) == []
+
+
+@pytest.mark.parametrize(("folder", "passes"), [("in%2Fbox", True), ("in/box", False)])
+def test_a_signature_in_a_query_needs_more_escapes_or_fewer_by_chance(tmp_path, folder, passes):
+    def link(seed, folder):
+        signature = base64.b64encode(random.Random(seed).randbytes(30 + seed % 3)).decode()
+        return {"link": f"https://files.test/get?dir={folder}&sig={quote(signature, '')}&v=2"}
+
+    for seed in range(1, 12):
+        assert (not blocking(compare(tmp_path, link(0, "in%2Fbox"), link(seed, folder)))) == passes, seed
+
+
+@pytest.mark.parametrize(
+    ("second", "body", "found"),
+    [('"8"', {"v": 2}, []), ('"7"', {"v": 2}, [":header.etag header_changed"]), ('"7"', {"v": 1}, [])],
+)
+def test_an_etag_changes_where_its_body_does(tmp_path, second, body, found):
+    def edited(first, second):
+        reads = [call("GET /doc", one, headers={"ETag": tag}) for one, tag in (({"v": 1}, first), (body, second))]
+        return [reads[0], call("PUT /doc", status=204), reads[1]]
+
+    assert blocking(compare(tmp_path, edited('W/"a"', 'W/"b"'), edited('"7"', second))) == found

@@ -1,12 +1,13 @@
 """Clock: a time is measured from the call that first showed it. Ages and durations are times seen from the call."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any
 
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
-from flagdiff.comparison.observe.observation import Answered
+from flagdiff.comparison.observe.observation import Answered, Pair
 from flagdiff.comparison.profile.variation import TIMELINE
 from flagdiff.model.values import spelled
 from flagdiff.shapes import times
@@ -19,6 +20,8 @@ _AS_FAR = Evidence("clock", "as far from the call that first showed it")
 _NEXT = Evidence("clock", "the next time on a grid of minutes")
 _TOOK = Evidence("clock", "a measured time that fits within its call")
 _GAP = Evidence("clock", "the gap between the call and a time in its answer, or between two of those")
+_COUNTS_DOWN = Evidence("clock", "a lifetime of whole minutes, counting down")
+FROM_A_FIXED_MOMENT = Evidence("clock", "moved by the time between the runs")
 
 _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})?").fullmatch
 _SETTING_UP = 300  # seconds before its first call at which a run's data may have been seeded
@@ -182,6 +185,9 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return _TOOK
     if (name.duration or name.age or name.countdown or (case.movement() and not inside)) and _is_a_gap(x, y, case):
         return _GAP
+    apart, near = (two.started - one.started) * (name.age - name.countdown), 1 + _took(one) + _took(two)
+    if abs(apart) > 10 * near and any(abs((y - x) / unit - apart) <= near for unit in (1, 1000)):
+        return FROM_A_FIXED_MOMENT
     running = [
         call.started - start + HOUR for call, start in zip((one, two), case.test.observation.run_starts, strict=True)
     ]
@@ -192,8 +198,17 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         lifetime, give = -(-max(x, y) // (60 * unit)) * 60 * unit, SLACK + max(running) - HOUR
         give = min(give, 30 + 10 * (lifetime - max(x, y)) / unit)  # one run may be slower, within reason
         if min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4):
-            return Evidence("clock", "a lifetime of whole minutes, counting down")
+            began = one.started - (lifetime - x) / unit, two.started - (lifetime - y) / unit
+            return _COUNTS_DOWN if _are_one_step(*began, case.test.observation.pairs) else None
     return None
+
+
+def _are_one_step(ours: float, theirs: float, pairs: list[Pair]) -> bool:
+    """Whether two moments lie between the same two calls of the test, or the earlier run's before them all."""
+    at = bisect(pairs, ours + 1, key=lambda pair: pair.before.started)
+    first = bisect(pairs, ours - 1, key=lambda pair: pair.before.started)
+    around = [pair.after.started for pair in pairs[max(first - 1, 0) : at + 1]]
+    return not at or min(around) - SLACK <= theirs <= max(around) + SLACK
 
 
 def _spelled_duration(x: str, y: str, case: Case, inside: bool) -> Grounds:

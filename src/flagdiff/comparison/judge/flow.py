@@ -20,6 +20,7 @@ CROSSED = Breach("reference_changed", family=REFERENCES)
 
 _is_secret = Mask().is_secret
 _BEYOND_CHANCE = 4  # digits, from which two numbers that equal a pair of ids are those ids
+_A_CODE = 6  # digits, which a sentence has in a row for a one-time code, and hardly for an amount
 
 
 def made_up(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
@@ -64,8 +65,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if origin and origin.entities:
         return _number(x, y, case, inside)
     flowed = bool(origin and use and origin.started < use.started)
-    whole = inside and case.flow.origins.get((spelled(case.difference.before), spelled(case.difference.after)))
-    hinted = bool(use or ((origin or whole) and len(x) >= 6))
+    whole = (spelled(case.difference.before), spelled(case.difference.after)) if inside else (x, y)
+    hinted = bool(use or whole in case.flow.uses or ((origin or whole in case.flow.origins) and len(x) >= 6))
     if not (ids.are_uuids(x, y) or look.is_generated(x, y, case, hinted=hinted)):
         if other := look.another_shape(x, y, case, inside, used=bool(use)):
             return other
@@ -111,6 +112,8 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
     test, steps = case.test, case.difference.steps
     if not references.allows(test.renaming, x, y) or x in test.observation.shared or y in test.observation.shared:
         return True
+    if len(x) != 36 and y not in test.shortened.get(x, (y,)):
+        return True
     if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another
         return True
     # Items that only their own ids tell apart are lined up by position, so those ids prove nothing.
@@ -124,13 +127,16 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
 
 def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     """A small number is many things at once, so its place must also be one for ids."""
+    flow, name, key = case.flow, case.field.name, folded(case.field.key)
+    code = flow.uses.get((x, y)) if inside and len(x) == len(y) >= _A_CODE else None
     if inside:
         x, y = x.lstrip("0") or "0", y.lstrip("0") or "0"
-    flow, name, key = case.flow, case.field.name, folded(case.field.key)
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
     if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
         return CROSSED
     if not (origin and flow.is_id((x, y))):
+        if code:
+            return Evidence("token", f"a code in a text, then sent with {code.route}", True)
         listed = name.own_id and case.difference.row[:1] not in ("", "#") and use and "path" in use.parts
         return Evidence("id", "the id of a listed row, then requested", True) if listed and not inside else None
     if case.difference in case.test.second_numbers or (was_sent(x, case) and not use):

@@ -75,6 +75,10 @@ class Test:
         return any(len(partners.get(sent.before, ())) > 1 for pair in self.observation.pairs for sent in pair.sent)
 
     @cached_property
+    def shortened(self) -> dict[str, set[str]]:
+        return references.shortened(self.renaming)
+
+    @cached_property
     def controls(self) -> dict[Pair, "Test"]:
         """For each pair of each control, that control as a test of its own."""
         tests = [Test(control, self.profile.of_the_controls) for control in self.observation.controls]
@@ -116,13 +120,14 @@ class Test:
         return found
 
     @cached_property
-    def pages(self) -> dict[tuple[Route, Steps], list[Listing]]:
-        """The first few of each list that did not pair by position."""
-        found: dict[tuple[Route, Steps], list[Listing]] = defaultdict(list)
+    def pages(self) -> dict[tuple[Route, Steps, int], list[tuple[Pair, Listing]]]:
+        """The first few of each list that did not pair by position, between one write and the next."""
+        found: dict[tuple[Route, Steps, int], list[tuple[Pair, Listing]]] = defaultdict(list)
         for pair in self.observation.pairs:
             for listing in pair.listings.values():
-                if len(some := found[pair.route, listing.steps]) < _MOST_PAGES and type(listing.after) is list:
-                    some.append(listing)
+                some = found[pair.route, listing.steps, pair.writes_before]
+                if len(some) < _MOST_PAGES and type(listing.after) is list:
+                    some.append((pair, listing))
         return found
 
     def sent_under(self, key: str, index: int) -> list[Sent]:

@@ -151,7 +151,8 @@ def _keeps_what_is_broken(control: Case, case: Case) -> bool:
 def _is_proof(evidence: Evidence, piece: Any, one: Difference) -> bool:
     """A duration may fit its call by chance, and a whole time is held to the control's own drift."""
     is_a_time_within = bool((piece != one.before and times.of_value(piece)) or times.is_recent(str(piece)))
-    return not evidence.assumed and (evidence.reason != "clock" or is_a_time_within)
+    is_exact = evidence.reason != "clock" or is_a_time_within or evidence is clock.FROM_A_FIXED_MOMENT
+    return is_exact and not evidence.assumed
 
 
 def _may_be_chance(case: Case, breach: Breach) -> bool:
@@ -212,6 +213,8 @@ def _of_values(case: Case, options: Options) -> Grounds:
         return _by_rule(at.mode)
     if at.steps[:1] == (Step.STATUS,) or at.steps == (Step.HEADER, "content-type") or x is ABSENT or y is ABSENT:
         return None
+    if case.difference.stale:
+        return Breach("header_changed", "stays the same for another body")
     if at.steps[:1] == (Step.HEADER,) and None in (x, y):
         return _of_a_lone_header(case, options)
     if x == y and type(x) is type(y):  # one side should have had its own

@@ -48,9 +48,9 @@ def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Gr
     if base64_text.inside(x) and base64_text.inside(y):
         return None
     opaque = [ids.looks_generated(side) or bool(re.search(r"\d[A-Za-z]+\d", side)) for side in (x, y)]
+    is_a_parameter = case.name is not case.field.name and used and not case.name.id
     if (
-        case.field.name.passing
-        and not inside
+        ((case.name.passing or case.field.name.passing) and is_a_parameter if inside else case.name.passing)
         and not _PLACEHOLDER(y)
         and not _LINK(x)
         and (used or all(opaque) or all(map(_CODED, (x, y))))

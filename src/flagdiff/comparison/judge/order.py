@@ -7,7 +7,7 @@ from math import factorial
 from typing import Any, NamedTuple
 
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
-from flagdiff.comparison.observe.observation import Listing
+from flagdiff.comparison.observe.observation import Listing, Pair
 from flagdiff.model.fields import Step
 from flagdiff.model.values import Place, last_key, leaves, shared_start, type_name
 from flagdiff.shapes import ids, times
@@ -47,7 +47,7 @@ def of_a_new_order(case: Case, explain: Explain) -> Grounds:
             follows_creation = first.reason == "clock" or type(key.before[0]) is int
             if not key.has_ties and (follows_creation or _is_sorted(key, listing, case)):
                 return Evidence(first.reason, f"sorted by a generated value ({first.words})")
-    ties = any(_swaps_only_ties(key, listing) for key in keys)
+    ties = any(_swaps_only_ties(key, listing) for key in keys) and not _has_lost_a_second_key(listing, case)
     return Breach("order_changed", "only rows that tie swapped", notice=True) if ties else None
 
 
@@ -55,7 +55,7 @@ def of_a_page(case: Case, listing: Listing) -> Evidence | None:
     """For an item that came or went."""
     if type(listing.before) is not list or len(listing.before) != len(listing.after) or is_a_broken_page(case, listing):
         return None
-    if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in _limits(case)):
+    if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in _limits(case.pair)):
         return None
     for key in _keys(listing, case):
         known = all(str(value) in case.flow.partners for value in key.before) and type(key.before[0]) is str
@@ -82,12 +82,13 @@ def is_a_broken_page(case: Case, listing: Listing) -> bool:
     if type(listing.before) is not list:
         return False
     if id(listing) not in case.test.broken_pages:
-        limits, pages = _limits(case), case.test.pages[case.pair.route, listing.steps]
+        limits, pages = _limits(case.pair), case.test.pages[case.pair.route, listing.steps, case.pair.writes_before]
+        others = [one for pair, one in pages if one is not listing and _limits(pair) == limits]
         is_short = bool(limits) and len(listing.after) < len(listing.before) in limits
         case.test.broken_pages[id(listing)] = bool(limits) and (
             is_short
             or (_repeats(listing.after) and not _repeats(listing.before))
-            or any(len(one.after) > 1 and one.after == listing.after and one.before != listing.before for one in pages)
+            or any(_overlap(one.after, listing.after) and not _overlap(one.before, listing.before) for one in others)
         )
     return case.test.broken_pages[id(listing)]
 
@@ -96,8 +97,12 @@ def _repeats(items: list[Any]) -> bool:
     return len(set(map(repr, items))) < len(items)
 
 
-def _limits(case: Case) -> list[int]:
-    return [int(number) for number in _LIMIT.findall(case.pair.asked)]
+def _overlap(ours: list[Any], theirs: list[Any]) -> bool:
+    return min(len(ours), len(theirs)) > 1 and not set(map(repr, ours)).isdisjoint(map(repr, theirs))
+
+
+def _limits(pair: Pair) -> list[int]:
+    return [int(number) for number in _LIMIT.findall(pair.asked)]
 
 
 def _is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
@@ -132,13 +137,25 @@ def _keys(listing: Listing, case: Case) -> list[_Key]:
             left, right = columns[place]
             directions = _directions(left) & _directions(right)
             if directions and type_name(left[0]) == type_name(right[0]):
-                known.append(_Key(place, left, right, max(directions), bool(sorted_by)))
+                known.append(_Key(place, left, right, max(directions)[0], bool(sorted_by)))
     return list(known)
 
 
 def _named(places: Iterable[Place], asked: list[str]) -> list[Place]:
+    """Of `name` and `owner.name`, the second only if the request spells it out."""
     words = {folded(word) for word in re.findall(r"[A-Za-z]\w*", " ".join(asked))}
-    return [place for place in places if place and folded(last_key(place)) in words]
+    named = [place for place in places if place and folded(last_key(place)) in words]
+    spelled_out = [place for place in named if all(folded(str(step)) in words for step in place)]
+    return [place for place in named if place in spelled_out or (place[-1],) not in spelled_out]
+
+
+def _has_lost_a_second_key(listing: Listing, case: Case) -> bool:
+    """Rows tie only if they do in each column that the request sorts by. One that each run fills anew says nothing."""
+    columns, pairs = {place: sides for place, *sides in _columns(listing)}, listing.alignment.pairs
+    return any(
+        [left[i] for i, _ in pairs] == [right[j] for _, j in pairs] != [right[j] for j in sorted(j for _, j in pairs)]
+        for left, right in map(columns.__getitem__, _named(columns, _SORTING.findall(case.pair.asked)))
+    )
 
 
 def _columns(listing: Listing) -> Iterator[tuple[Place, list[Any], list[Any]]]:
@@ -148,10 +165,17 @@ def _columns(listing: Listing) -> Iterator[tuple[Place, list[Any], list[Any]]]:
             yield place, [item.get(place) for item in left], [item.get(place) for item in right]
 
 
-def _directions(column: list[Any]) -> set[int]:
+def _directions(column: list[Any]) -> set[tuple[int, int]]:
+    """Each with its collation: by code point, or whatever the case."""
     if len(set(map(type_name, column))) != 1 or type_name(column[0]) not in ("string", "number"):
         return set()
-    return {sign for sign in (1, -1) if all(x <= y if sign > 0 else x >= y for x, y in pairwise(column))}
+    collated = [column, [text.casefold() for text in column]] if type(column[0]) is str else [column]
+    return {
+        (sign, collation)
+        for collation, values in enumerate(collated)
+        for sign in (1, -1)
+        if all(x <= y if sign > 0 else x >= y for x, y in pairwise(values))
+    }
 
 
 def _swaps_only_ties(key: _Key, listing: Listing) -> bool:

@@ -17,6 +17,7 @@ _CHANGED = Breach("value_changed")
 _MOST_TELLING = {"id": 3, "token": 2, "clock": 1}  # of several reasons in one text, this one is reported
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_PIECE, _MOST_PHRASES = 1 << 14, 20
+_ESCAPED_BASE64 = re.compile(r"(?<==)(?=[\w%-]*[A-Z][a-z])(?:[\w-]|%2[BbFf]|%3[Dd]){24,}+(?![^&\s\"'<>])", re.ASCII)
 _ARMOURED = re.compile(r"((?<=-\n)[\w+/=\r\n]{40,}(?=\n-)|\b[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2}){7,}\b)")
 
 # From coarse to fine, so that a token with slashes or an id with dashes is tried whole before it is split.
@@ -54,6 +55,8 @@ def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
     if (ports := FREE_PORT.findall(x)) and ports != (others := FREE_PORT.findall(y)) and len(ports) == len(others):
         x, y = FREE_PORT.sub("", x), FREE_PORT.sub("", y)
         found.append(Evidence("id", "a free port on loopback", assumed=True))
+    if "%" in x or "%" in y:  # how many escapes a signature in a query needs is a matter of chance
+        x, y = (_ESCAPED_BASE64.sub(lambda run: unquote(run[0]), side) for side in (x, y))
     if x.count("%") == y.count("%") > 0:
         x, y = unquote(x), unquote(y)
     return of_all([*found, *_pieces(*near_differences(x, y, _LONGEST_PIECE), case, whole, 0)])

@@ -180,9 +180,9 @@ def _is_shifted(case: Case, movement: Movement) -> bool:
     counts_on = len(offsets) > 1 and max(offsets) - min(offsets) < min(map(abs, offsets)) / 10  # from run to run
     if _shift(theirs) not in ("", _shift(ours), "offset" * counts_on):
         return True
-    low, high = movement.span
-    wavers = len(ours) > _FEW and {x < y for x, y in ours} == {True, False}  # about one level, unlike a counter
-    return wavers and all(max(low - y, y - high) > 3 * (high - low) for _, y in theirs)
+    wavers = len(ours) > _FEW and min(offsets) < 0 < max(offsets)  # about its level, unlike a counter
+    moves = [y - x for x, y in theirs]
+    return wavers and max(min(moves), -max(moves)) > 2 * max(map(abs, offsets))
 
 
 def _numbers(samples: list[tuple[Any, Any]]) -> list[tuple[float, float]]:

@@ -33,6 +33,13 @@ def generated(gone: Object, new: Object, field: Field, renaming: Renaming) -> di
     return found
 
 
+def are_renumbered(a: Object, b: Object, field: Field, renaming: Renaming) -> bool:
+    """Serial ids overlap, so a key that both maps have may stand for two entities."""
+    return all(map(str.isdecimal, a)) and any(
+        key in b and key != renaming.translate(key, field.name.entity, b) for key in a
+    )
+
+
 def _are_alike(x: str, y: str) -> bool:
     """Equal but for parts that one generator may have made."""
     parts = ids.differing_parts(x, y)

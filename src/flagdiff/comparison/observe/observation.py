@@ -30,6 +30,7 @@ class Difference(Struct, gc=False, eq=False):
     entity: str = ""  # which object holds it, by the earlier run's id or name
     in_token: bool = False  # a claim of a JWT
     alone: bool = False  # the runs agree on the rest of its row, and on most of its column
+    stale: bool = False  # an ETag that the later run also gave to another body
     moved: tuple[str, ...] = ()  # of a field that came or went and kept its value: how, and which keys
 
 
@@ -92,6 +93,7 @@ class Pair(Struct, eq=False):
     after: Answered
     writes: bool
     asked: str = ""  # what both requests hold; the same for the same request in any test and recording
+    writes_before: int = 0  # in the earlier run
     sent: list[Sent] = []
     differences: list[Difference] = []
     id_columns: list[tuple[Steps, At, int]] = []  # lists whose items all have a UUID that nothing contradicts

@@ -9,7 +9,7 @@ from typing import Any
 
 from flagdiff.bodies import decoder
 from flagdiff.comparison.field import TooDeep, values_at
-from flagdiff.comparison.observe import entities, protections, repeats, requests, responses
+from flagdiff.comparison.observe import entities, pages, protections, repeats, requests, responses
 from flagdiff.comparison.observe.observation import (
     VALUE,
     Answered,
@@ -116,7 +116,7 @@ class Observer:
                 del rest[a], rest[b]
                 old, new = decoder.statuses(a.exchange, b.exchange)
                 pair = Pair(route, self._rules(route, a), _answered(a, old), _answered(b, new), not a.reads)
-                pair.waiting = pairing.waiting.get(a, pair.waiting)
+                pair.waiting, pair.writes_before = pairing.waiting.get(a, pair.waiting), a.writes_before
                 self._observe(pair, a, b)
         unpaired = {*pairing.gone, *pairing.new} if rest else ()
         incidental = browser.incidental(sides, pairing) if rest else ()
@@ -196,6 +196,7 @@ class Observer:
         observation, options = self.observation, self._options
         for walker in self._walkers:
             walker.line_up_again(options.root(walker.pair.rules))
+        pages.compare_moved_rows(self._walkers, options)
         both = self.renaming.forward.keys() & self.renaming.backward.keys()
         only_uuids = ids.are_all_uuids(chain(self._unequal_texts(), self.renaming.singly))
         same = self._same | quoted(self._equal, only_uuids=only_uuids)
@@ -219,6 +220,9 @@ class Observer:
         observation.shared = (same and same.intersection(self._unequal_texts())) | both
         for pair, difference in list(entities.not_renamed(self.pairs, observation.shared, options.root())):
             pair.differences.append(difference)
+        if options.settings.all_headers and "etag" not in options.headers:
+            for pair, difference in entities.stale_tags(self.pairs):
+                pair.differences.append(difference)
         self._see_requests()
         observation.repeated += repeats.repeated(self.pairs, self._within_one_run)
 

@@ -46,7 +46,11 @@ class Walker:
             elif not (x.startswith(_NESTED) and self._within_strings(x, y, field, at)):
                 self._found.append(Difference(VALUE, field.steps, x, y, at))
         elif kind is dict:
-            if x.keys() == y.keys() or not self._through_a_wrapper(x, y, field, at):
+            if x.keys() == y.keys():
+                self._object(x, y, field, at, x)
+            elif not field.exact and keys.are_renumbered(x, y, field, self.renaming):
+                self._keys(dict(x), dict(y), field, at)
+            elif not self._through_a_wrapper(x, y, field, at):
                 self._object(x, y, field, at, x)
         elif kind is list:
             self._list(x, y, field, at)
@@ -55,6 +59,11 @@ class Walker:
                 self._text(x.lines, y.lines, field, at)
             else:
                 self._found.append(Difference(VALUE, field.steps, x, y, at))
+
+    def row(self, x: Any, y: Any, of_the_list: Field, at: At) -> None:
+        start = len(self._found)
+        self.walk(x, y, of_the_list.item, at)
+        self._name_row(start, x, y, at[1])
 
     def line_up_again(self, root: Field) -> None:
         """Lists are lined up with the renaming as far as it is known. This mends those that it now tells more of."""
@@ -90,7 +99,9 @@ class Walker:
             for one in own:
                 one.entity = entity
         if lacks or len(a) != len(b):
-            self._keys(a, b, field, at)
+            self._keys(
+                {key: a[key] for key in a if key not in b}, {key: b[key] for key in b if key not in a}, field, at
+            )
 
     def _identical(self, x: Any, y: Any) -> bool:
         """For values that Python holds equal, which is not enough: it holds that true == 1, at any depth."""
@@ -102,12 +113,11 @@ class Walker:
         self.equal.add(spelled)
         return True
 
-    def _keys(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At) -> None:
-        gone, new = {key: x for key, x in a.items() if key not in b}, {key: y for key, y in b.items() if key not in a}
+    def _keys(self, gone: dict[str, Any], new: dict[str, Any], field: Field, at: At) -> None:
         if gone and new and not field.exact:
             paired = self.pair.renamed[at] = keys.generated(gone, new, field, self.renaming)
             for key, other in paired.items():
-                self._found.append(Difference(VALUE, field.child(Step.ID).steps, key, other, (at, key)))
+                self._found += [Difference(VALUE, field.child(Step.ID).steps, key, other, (at, key))] * (key != other)
                 self.walk(gone.pop(key), new.pop(other), field.child(Step.ID), (at, key))
             for key, other in keys.renamed(gone, new, field).items():
                 paired[key], moved = other, (RENAMED, f"{key} → {other}")
@@ -146,9 +156,7 @@ class Walker:
         elif a == b and self._identical(a, b):
             return
         elif len(a) == len(b) == 1 and type(a[0]) is type(b[0]) is str:  # as the links of a page's row are
-            start = len(self._found)
-            self.walk(a[0], b[0], field.item, (at, 0))
-            self._name_row(start, a[0], b[0], 0)
+            self.row(a[0], b[0], field, (at, 0))
         elif len(a) != len(b) or field.keyed_by or not self._table(a, b, field, at):
             self._items(a, b, field, at, align(a, b, field, self.renaming))
 
@@ -176,9 +184,7 @@ class Walker:
     def _items(self, a: list[Any], b: list[Any], field: Field, at: At, found: Alignment) -> None:
         self.pair.listings[at] = Listing(field.steps, a, b, found)
         for i, j in found.pairs:
-            start = len(self._found)
-            self.walk(a[i], b[j], field.item, (at, i))
-            self._name_row(start, a[i], b[j], i)
+            self.row(a[i], b[j], field, (at, i))
         self._found += [Difference("item_removed", field.steps, a[i], ABSENT, (at, i)) for i in found.removed]
         self._found += [Difference("item_added", field.steps, ABSENT, b[j], (at, j)) for j in found.added]
         if found.reordered:

@@ -137,8 +137,9 @@ def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
     counts = Counter(item for answer in (a if stages[0] > 1 else b) for item in answer.fields.items())
     moving = frozenset(steps for (steps, _), count in counts.items() if count < len(a if stages[0] > 1 else b))
     end_alike = any(words for _, words in a[-1].stage(moving) & b[-1].stage(moving))
-    if len(left) == len(right) and (min(stages) == 1 or (len(a) == len(left) and not end_alike)):
-        return in_turn(left, right)  # as many reads are no poll where one side never waited, or all of them differ
+    never_waits = min(stages) == 1 or any(answer.whole == a[-1].whole for answer in a[:-1])  # it read on past its end
+    if len(left) == len(right) and (never_waits or (len(a) == len(left) and not end_alike)):
+        return in_turn(left, right)  # as many reads are no poll where a side did not wait, or all of them differ
     ours, theirs = (
         [(stage, next(same)) for stage, same in groupby(side[:-1], partial(_stage, moving, side[-1]))]
         for side in (a, b)

@@ -9,7 +9,7 @@ from typing import Any
 from flagdiff.shapes.names import stem
 
 _NUMBER_IN_PATH = re.compile(r"/([A-Za-z_-]+)/(\d{1,18})\b")
-_WORDS = re.compile(r"[\w-]{6,}"), re.compile(r"[^\W_]{6,}")
+_WORDS = re.compile(r"[\w.+@-]{6,}"), re.compile(r"[\w-]{6,}"), re.compile(r"[^\W_]{6,}")
 _ORIGIN = re.compile(r"\w+://[^/\s]+")
 _LONGEST = 2000
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import quote, quote_plus
 
 from flagdiff.comparison.observe.observation import VALUE, Both, Observation, Pair, Sent
@@ -173,6 +174,8 @@ def _spellings(sent: Sent) -> Iterator[Both]:
     elif not (x.isdecimal() or ids.is_uuid(x) or len(x) > 200 or times.readings(x)):
         wholes = [(x, y), *ids.differing_parts(x, y) * (sent.part != "header")]
         if " " in x + y:
-            wholes += [(joint.join(_WORD.findall(x)), joint.join(_WORD.findall(y))) for joint in ("-", "_", "")]
+            plain = [normalize("NFKD", side).encode("ascii", "ignore").decode() for side in (x, y)]
+            for ours, theirs in (map(_WORD.findall, sides) for sides in ((x, y), plain)):
+                wholes += [(joint.join(ours), joint.join(theirs)) for joint in ("-", "_", "") if ours and theirs]
             wholes += [(spell(x, errors="replace"), spell(y, errors="replace")) for spell in (quote, quote_plus)]
         yield from ((case(a), case(b)) for a, b in wholes for case in (str, str.lower, str.upper) if case(a) != case(b))

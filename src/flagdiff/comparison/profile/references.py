@@ -34,6 +34,17 @@ def allows(known: Renaming, x: str, y: str) -> bool:
     return known.allows(x, y) and all(known.allows(*both) for both in ids.inner_ids(x, y))
 
 
+def shortened(known: Renaming) -> dict[str, set[str]]:
+    """The starts of the earlier run's ids, without dashes -> the later run's. Ids that start with a time have none."""
+    found = defaultdict(set)
+    for x, y in known.forward.items():
+        if x[:3] != y[:3] and ids.sort_of(x):
+            a, b = x.replace("-", ""), y.replace("-", "")
+            for length in (7, 8, 10, 12, *[len(a)] * (a != x)):
+                found[a[:length]].add(b[:length])
+    return found
+
+
 def second_numbers(pairs: Iterable[Pair]) -> set[Difference]:
     """Where one route answers its writes with one id in one run, and with two in the other."""
     seen: dict[object, tuple[dict[str, str], dict[str, str]]] = defaultdict(lambda: ({}, {}))

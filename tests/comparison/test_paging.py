@@ -1,0 +1,64 @@
+"""Lists that are sorted and cut into pages. Each case has a faithful later run, and one with a bug."""
+
+import random
+import uuid
+
+import pytest
+from support import blocking, call, compare
+
+BOATS = ("ketch", "sloop", "yawl", "cutter", "dinghy", "skiff", "barque", "junk")
+
+
+def harbour(seed, step=4, sunk=""):
+    chance = random.Random(seed)
+    boats = [{"id": str(uuid.UUID(int=chance.getrandbits(128))), "kind": kind, "afloat": True} for kind in BOATS]
+    calls = [call("POST /boats", boat, status=201, send={"kind": boat["kind"]}) for boat in boats]
+    listed = [boat | {"afloat": boat["kind"] != sunk} for boat in sorted(boats, key=lambda boat: boat["id"])]
+    return calls + [call(f"GET /boats?limit=4&page={n}", listed[n * step :][:4]) for n in (0, 1)]
+
+
+@pytest.mark.parametrize("control", [None, harbour(3)])
+def test_a_row_is_compared_on_whichever_page_it_lands(tmp_path, control):
+    assert not blocking(compare(tmp_path, harbour(1), harbour(2), control=control))
+    for kind in BOATS:
+        found = blocking(compare(tmp_path, harbour(1), harbour(2, sunk=kind), control=control))
+        assert found == ["[].afloat value_changed"], kind
+
+
+@pytest.mark.parametrize("control", [None, harbour(3)])
+def test_pages_by_a_random_id_may_not_overlap(tmp_path, control):
+    assert ":body item_added" in blocking(compare(tmp_path, harbour(1), harbour(2, step=3), control=control))
+
+
+def albums(titles, key):
+    made = [{"title": title, "shelf": n} for n, title in enumerate(titles.split())]
+    listed = sorted(made, key=lambda album: key(album["title"]))
+    return [*(call("POST /albums", one, status=201, send=one) for one in made), call("GET /albums?sort=title", listed)]
+
+
+@pytest.mark.parametrize("control", [None, albums("Quince pear Rowan olive", str.lower)])
+@pytest.mark.parametrize(("key", "passes"), [(str.lower, True), (str, False), (len, False)])
+def test_made_up_names_stay_sorted_whatever_their_case(tmp_path, control, key, passes):
+    off, on = albums("delta Alpha Echo bravo", str.lower), albums("Zulu mike kilo Lima", key)
+    assert (not blocking(compare(tmp_path, off, on, control=control))) == passes
+
+
+@pytest.mark.parametrize(("asked", "passes"), [("gate", True), ("gate,departs", False)])
+def test_rows_tie_only_in_all_the_columns_that_were_asked_for(tmp_path, asked, passes):
+    def flights(*names):
+        rows = {"AF1": (1, 540), "BA2": (1, 610), "KL3": (2, 500), "LH4": (3, 480)}
+        listed = [{"name": name, "gate": rows[name][0], "departs": rows[name][1]} for name in names]
+        return [call(f"GET /flights?sort={asked}", listed)]
+
+    report = compare(tmp_path, flights("AF1", "BA2", "KL3", "LH4"), flights("BA2", "AF1", "KL3", "LH4"))
+    assert [(one.kind, one.blocking) for one in report.findings] == [("order_changed", not passes)]
+
+
+def test_a_column_of_the_same_name_further_down_is_no_sort_key(tmp_path):
+    def pets(*owners):
+        rows = [
+            {"name": name, "owner": {"name": owner}} for name, owner in zip(("Bo", "Bo", "Rex"), owners, strict=True)
+        ]
+        return [call("GET /pets?sort=name", rows)]
+
+    assert not blocking(compare(tmp_path, pets("ida", "jon", "kai"), pets("jon", "ida", "kai")))
