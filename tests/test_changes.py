@@ -136,8 +136,8 @@ def test_a_servers_statistics_are_one_unsure_change_and_an_orders_sums_are_sure(
     def changes(off, on):
         return [(row.risk, len(row.subjects)) for row in compare(tmp_path, off, on).comparisons[0].causes]
 
-    off = {"rss": 132308992, "heap": 44862648, "free": 2831178, "load": 4.28}
-    assert changes(off, {"rss": 130326528, "heap": 49456440, "free": 2879820, "load": 5.81}) == [("unsure", 4)]
+    off = {"rss": 132308992, "heap": 44862648, "free": 2831178}
+    assert changes(off, {"rss": 130326528, "heap": 49456440, "free": 2879820}) == [("unsure", 3)]
     assert changes({"net": 100, "tax": 19, "sum": 119}, {"net": 90, "tax": 17, "sum": 107}) == [("differs", 1)] * 3
 
 

@@ -77,9 +77,34 @@ def test_a_digest_within_a_moving_text_keeps_its_width(tmp_path, digest, passes)
     assert (not blocking(compare(tmp_path, off, on, control=control))) == passes
 
 
-def test_a_number_beside_a_fresh_digest_is_unsure(tmp_path):
-    (finding,) = compare(tmp_path, {"ds": f"3580 13 {DIGESTS[0]}"}, {"ds": f"290 13 {DIGESTS[1]}"}).findings
-    assert finding.blocking and finding.unsure
+@pytest.mark.parametrize(
+    ("off", "on", "unsure"),
+    [
+        (41873, 52906, True),
+        ("listening on 41873", "listening on 52906", True),
+        (f"35801 {DIGESTS[0]}", f"29047 {DIGESTS[1]}", True),
+        (f"35 {DIGESTS[0]}", f"29 {DIGESTS[1]}", False),
+        (604800, 86400, False),
+        (1999, 2149, False),
+        (41873, 41874, False),
+        ("0441013597", "441013597", False),
+        ("2031-03-04T08:00:00Z", "2031-03-04T09:00:00Z", False),
+    ],
+)
+def test_what_nobody_would_choose_is_unsure_without_a_control(tmp_path, off, on, unsure):
+    (alone,) = compare(tmp_path, {"v": off}, {"v": on}).findings
+    (controlled,) = compare(tmp_path, {"v": off}, {"v": on}, control={"v": off}).findings
+    assert (alone.blocking, bool(alone.unsure), controlled.blocking, controlled.unsure) == (True, unsure, True, "")
+
+
+@pytest.mark.parametrize(
+    ("on", "passes"), [("C4XRW H7KDN TQZRM BVWKH JXNPD", True), ("C4XRW H7KDN TQZRM BVWKH ERROR1", False)]
+)
+def test_short_codes_are_judged_as_a_field_though_some_have_no_digit(tmp_path, on, passes):
+    def booked(codes):
+        return [call("POST /bookings", {"ref": code}, send={"n": n}) for n, code in enumerate(codes.split())]
+
+    assert (not blocking(compare(tmp_path, booked("W3PLK 9GTVB MRKXD QHFZN ZPCWT"), booked(on)))) == passes
 
 
 def test_a_short_word_that_moves_on_another_route_is_free(tmp_path):

@@ -16,7 +16,6 @@ from flagdiff.comparison.profile.variation import Movement
 from flagdiff.model.fields import Steps
 from flagdiff.model.settings import Rule
 from flagdiff.model.values import ABSENT
-from flagdiff.shapes import times
 from flagdiff.shapes.names import name_of
 
 _MOST_SENT = _MOST_PAGES = 20
@@ -83,16 +82,6 @@ class Test:
         """For each pair of each control, that control as a test of its own."""
         tests = [Test(control, self.profile.of_the_controls) for control in self.observation.controls]
         return {pair: test for test in tests for pair in test.observation.pairs}
-
-    @cached_property
-    def measurements(self) -> set[Pair]:
-        """Reads in which several fields differ in whole numbers of many digits, as a server's own statistics do."""
-        found: dict[Pair, set[Steps]] = defaultdict(set)
-        for pair in self.observation.pairs:
-            for one in () if pair.writes else pair.differences:
-                if type(one.before) is type(one.after) is int and 10**5 <= one.before < 10**12 and one.before % 100:
-                    found[pair].update([one.steps] * (not times.of_value(one.before)))
-        return {pair for pair, fields in found.items() if len(fields) >= 3}
 
     @cached_property
     def moving_rows(self) -> set[tuple[Pair, Steps, str]]:

@@ -159,11 +159,13 @@ def _may_be_chance(case: Case, breach: Breach) -> bool:
     name, one = case.field.name, case.difference
     if breach.chance or breach.kind == "order_changed":
         return not breach.notice
-    if breach.kind not in ("value_changed", "magnitude") or breach.cause or breach.expected is not None:
+    if (
+        breach.kind not in ("value_changed", "magnitude", "header_changed")
+        or breach.cause
+        or breach.expected is not None
+    ):
         return False
-    if type(one.before) in (int, float):
-        return name.own_id or name.duration or name.age or name.countdown or case.pair in case.test.measurements
-    return look.may_be_random(one.before, one.after) or look.is_named_anew(case)
+    return look.may_be_chance(case) or (type(one.before) in (int, float) and (name.own_id or name.duration or name.age))
 
 
 def _plain_kind(case: Case) -> str:

@@ -8,7 +8,7 @@ from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import VALUE
 from flagdiff.comparison.profile.variation import SHORT_ID
 from flagdiff.model.fields import words
-from flagdiff.model.values import type_name
+from flagdiff.model.values import spelled, type_name
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 from flagdiff.shapes.randomness import alphabet, odds
@@ -18,6 +18,7 @@ ANOTHER_CURSOR = Breach("format_changed", "another sort of cursor or request id"
 _CODED = re.compile(r"(?=.*\d)(?=.*[a-z])[\w.~+=-]{16,}", re.IGNORECASE).fullmatch
 _LINK = re.compile(r"://|^/[a-z]+\d?/|\?\w+=").search
 _WORDS = -12  # bits, below which two draws are words beyond doubt
+_MANY_DIGITS = 5  # as a port or a count of bytes has, and few prices
 _PLACEHOLDER = re.compile(r"(undefined|null|none|nan|0|-1|)", re.IGNORECASE).fullmatch
 
 
@@ -90,24 +91,20 @@ def keeps_format(x: Any, y: Any) -> bool:
     return bool(x) == bool(y) and same_sort and (left == right or not left.isdisjoint(right))
 
 
-def is_named_anew(case: Case) -> bool:
-    """Whether a write gives several texts here, and this one, with no word of their counterparts: drawn from a list."""
+def may_be_chance(case: Case) -> bool:
+    """Too little to excuse a difference, and enough to doubt it. Nobody would choose what differs, or none repeats."""
     one = case.difference
+    parts = [] if times.of_value(one.before) else ids.differing_parts(spelled(one.before), spelled(one.after))
+    is_a_set = type(one.before) is str and sorted(a for a, _ in parts) == sorted(b for _, b in parts)
+    if parts and (is_a_set or all(_are_unguessable(*both) for both in parts)):
+        return True
     between = case.test.profile.variation.between.get((case.pair.route, one.steps, VALUE))
-    if not (between and case.pair.writes):
-        return False
-    some = [(one.before, one.after), *between.samples[:20]]
+    some = [(one.before, one.after), *(between.samples[:20] if between else ())]
     unrelated = [(x, y) for x, y in some if type(x) is type(y) is str and set(words(x)).isdisjoint(words(y))]
     return unrelated[:1] == some[:1] and min(len({*side}) for side in zip(*unrelated, strict=True)) >= 3
 
 
-def may_be_random(x: Any, y: Any) -> bool:
-    """Too little to excuse a difference, and enough to doubt it."""
-    parts = ids.differing_parts(x, y) if type(x) is type(y) is str else []
-    if parts and (ids.are_coined(x, y, shared=1) or sorted(a for a, _ in parts) == sorted(b for _, b in parts)):
-        return True
-    if any((ids.sort_of(a) or "").endswith("hex") for a, _ in parts):  # a number beside a digest may follow from it
-        parts = [(a, b) for a, b in parts if not (a + b).isdecimal()]
-    return bool(parts) and all(
-        len(a) == len(b) > 3 and not (a + b).isalpha() and not (a + b).isdecimal() for a, b in parts
-    )
+def _are_unguessable(a: str, b: str) -> bool:
+    if (a + b).isdecimal():
+        return min(len(a.strip("0")), len(b.strip("0"))) >= _MANY_DIGITS and a[:-1].strip("0") != b[:-1].strip("0")
+    return ids.may_be_drawn(a, b) and not (a + b).isalpha()

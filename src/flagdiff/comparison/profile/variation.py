@@ -158,7 +158,9 @@ class Variation:
         found = {}
         for key, some in samples.items():
             drawn = [both for both in some if ids.look_drawn(*both) or ids.are_coined(*both)]
-            if key and len(drawn) >= 2 and 3 * len(drawn) >= 2 * len(some):
+            lengths = {len(x) for x, _ in drawn}  # a short draw has no digit now and then
+            alike = {*drawn, *(both for both in some if len(both[0]) in lengths and ids.may_be_drawn(*both))}
+            if key and len(drawn) >= 2 and 3 * len(alike) >= 2 * len(some) and 3 * len(drawn) >= len(some):
                 found[key] = {(len(x), alphabet(x + y)) for both in drawn for x, y in ids.differing_parts(*both)}
         return found
 
