@@ -16,10 +16,16 @@ OLD, NEW = ["off", "off-again", "off-third"], ["on", "on-again"]
 GENERATED = re.compile(r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){0,6}(?![0-9a-f])|(?<=127\.0\.0\.1:)\d+")
 
 
+def only_reads(request):
+    """A GET, or a JSON-RPC call such as Zabbix's `host.get`."""
+    sent = request.get("postData", {}).get("text", "")
+    return request["method"] == "GET" or re.search(r'"method": "\w+\.get"', sent)
+
+
 def calls(file):
     """A test's calls, with only the last of each poll."""
     entries = json.loads(file.read_text())["log"]["entries"]
-    same = groupby(entries, lambda entry: entry["request"] if entry["request"]["method"] == "GET" else id(entry))
+    same = groupby(entries, lambda entry: entry["request"] if only_reads(entry["request"]) else id(entry))
     return [list(repeats)[-1] for _, repeats in same]
 
 

@@ -26,6 +26,7 @@ ROUNDS = {
     "round14": ["buildbot", "kubernetes", "request_tracker"],
     "round15": ["review_board", "mailman", "glance"],
     "round16": ["tryton", "ejabberd", "docker_registry"],
+    "round17": ["zabbix", "opensearch", "prometheus"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]

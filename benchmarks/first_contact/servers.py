@@ -84,6 +84,15 @@ class Host(ExitStack):
         self.start(tool("mongodb") / "mongod", "--dbpath", self.folder, "--port", port, "--nounixsocket", port=port)
         return f"mongodb://127.0.0.1:{port}/{database}"
 
+    def mariadb(self, name, database, *options):
+        """Starts the MariaDB of a Debian table, with one empty database, and returns its port."""
+        usr, port = tool(name).parent, free_port()
+        (self.folder / "data" / database).mkdir(parents=True)
+        options += (f"--basedir={usr}", f"--datadir={self.folder}/data", f"--socket={self.folder}/socket")
+        options += ("--user=root", "--bind-address=127.0.0.1", f"--port={port}", "--skip-grant-tables")
+        self.start(usr / "sbin/mariadbd", "--no-defaults", *options, port=port, **libraries(name))
+        return port
+
     def postgres(self):
         """Starts an empty PostgreSQL, and returns its URL."""
         programs, port, data = tool("postgresql"), free_port(), self.folder / "postgres"

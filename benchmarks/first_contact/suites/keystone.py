@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from client import made_up
-from servers import free_port, libraries, tool
+from servers import libraries, tool
 
 PASSWORD = secrets.token_hex(12)
 TOKENS, TRUSTS, MISSING = "/v3/auth/tokens", "/v3/OS-TRUST/trusts", "0" * 32
@@ -43,11 +43,7 @@ app = wsgi.initialize_public_application()
 def serve(host, new):
     usr, env = tool("keystone").parent, libraries("keystone")
     if new:
-        (host.folder / "data/keystone").mkdir(parents=True)
-        options = [f"--basedir={usr}", f"--datadir={host.folder}/data", f"--socket={host.folder}/socket", "--user=root"]
-        options += ["--bind-address=127.0.0.1", f"--port={(port := free_port())}", "--skip-grant-tables"]
-        options += ["--character-set-server=utf8", "--innodb-flush-log-at-trx-commit=0"]
-        host.start(usr / "sbin/mariadbd", "--no-defaults", *options, port=port, **env)
+        port = host.mariadb("keystone", "keystone", "--character-set-server=utf8", "--innodb-flush-log-at-trx-commit=0")
         database = f"mysql+pymysql://root@127.0.0.1:{port}/keystone"
     else:
         with closing(sqlite3.connect(host.folder / "keystone.db")) as file:

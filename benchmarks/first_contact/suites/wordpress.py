@@ -6,7 +6,7 @@ import subprocess
 
 from bugs import Bug, apply, drop, if_sent, later, mojibake, reverse, sub, swap, to, without_last
 from client import made_up
-from servers import free_port, libraries, tool
+from servers import libraries, tool
 
 PASSWORD = secrets.token_hex(12)
 API = "/wp-json/wp/v2"
@@ -36,11 +36,7 @@ WP_Application_Passwords::create_new_application_password($ada, ['name' => 'Test
 
 
 def serve(host, new):
-    usr, env, port = tool("wordpress").parent, libraries("wordpress"), free_port()
-    (host.folder / "data/blog").mkdir(parents=True)
-    options = [f"--basedir={usr}", f"--datadir={host.folder}/data", f"--socket={host.folder}/socket", "--user=root"]
-    options += ["--bind-address=127.0.0.1", f"--port={port}", "--skip-grant-tables"]
-    host.start(usr / "sbin/mariadbd", "--no-defaults", *options, port=port, **env)
+    usr, env, port = tool("wordpress").parent, libraries("wordpress"), host.mariadb("wordpress", "blog")
     shutil.copytree(usr / "share/wordpress", host.folder / "site", symlinks=True)
     host.write("site/wp-config.php", CONFIG.format(database=port, url=host.url))
     php = [usr / "bin/php8.2", "-n", "-d", f"extension_dir={next(usr.glob('lib/php/2*'))}", "-d", "display_errors=0"]
