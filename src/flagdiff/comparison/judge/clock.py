@@ -106,16 +106,8 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
         ahead_a < -_FAR or _off_by(ahead_a, HOUR / 2 if ahead_a < 0 else DAY) > running
     ):
         return None
-    for from_a, from_b in _anchors(both, case):
-        if abs(a.instant - from_a - b.instant + from_b) <= slack:
-            return _AS_FAR
-    # Set while the run was seeded, some whole hours ahead or behind, and first shown some time later.
-    hours = {-(-(ahead - slack) // HOUR) for ahead in (ahead_a, ahead_b)}
-    is_a_lifetime = case.pair.writes or max(_off_by(ahead_a, 60), _off_by(ahead_b, 60)) <= 1 + max(
-        a.resolution, b.resolution
-    )
-    since = min(hours) * HOUR - min(ahead_a, ahead_b)
-    return _AS_FAR if len(hours) == 1 and since <= running and not is_a_lifetime else None
+    is_as_far = any(abs(a.instant - from_a - b.instant + from_b) <= slack for from_a, from_b in _anchors(both, case))
+    return _AS_FAR if is_as_far else None
 
 
 def _is_the_next_on(grid: int, stamp: Stamp, call: Answered, slack: float) -> bool:

@@ -1,12 +1,11 @@
 """Flow: the runs are the same but for a one-to-one renaming of what the test made up and the server minted."""
 
 from contextlib import suppress
-from math import inf
 from typing import Any
 
 from flagdiff.comparison.judge import look
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
-from flagdiff.comparison.observe.observation import VALUE, Both
+from flagdiff.comparison.observe.observation import VALUE
 from flagdiff.comparison.profile import references
 from flagdiff.comparison.profile.variation import REFERENCES
 from flagdiff.model.fields import Step
@@ -176,17 +175,6 @@ def is_anothers_new_id(case: Case) -> bool:
     x, y = case.difference.before, case.difference.after
     numbers = case.flow.earlier.get(y) if type(x) is int and type(y) is str and ids.looks_generated(y) else None
     return bool(numbers) and str(x) not in (numbers or ()) and not case.test.on_another_worker
-
-
-def moved_by_renaming(case: Case, breach: Breach) -> bool:
-    """Whether the controls differ here only by their own renaming, which frees nothing that the later run's forbids."""
-    x, y = spelled(case.difference.before), spelled(case.difference.after)
-    is_a_wrong_echo = breach.expected not in (None, case.difference.after)
-    if not is_a_wrong_echo and (not (case.field.name.id or len(x) > 3) or y in case.flow.partners.get(x, (y,))):
-        return False
-    made = case.test.profile.control_flow
-    both: list[Both] = [(x, spelled(value)) for value in case.controls]
-    return bool(both) and all(made.is_id(one) or (one in made.uses and made.uses[one].made_up < inf) for one in both)
 
 
 def expected(case: Case) -> Any:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise, takewhile
-from math import inf
 
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge import clock, look
@@ -37,7 +36,7 @@ def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
     if 3 * len(frame) < len(ours) and " " in x:  # what sentences share by chance
         return x == one or 3 * sum(word in shared for word in first) < len(first)  # else they are of another mould
     rest = iter(theirs)
-    if not all(any(word == later or _is_renamed((word, later), case) for later in rest) for word in frame):
+    if not all(word in rest for word in frame):
         return False
     held = {"", *set(frame).intersection(theirs)}
     joints = {joint for joint in _joints(x) & _joints(one) & _joints(other) if {joint[0], joint[2]} <= held}
@@ -98,7 +97,3 @@ def _timed_back(text: str, earlier: str, case: Case) -> str:
         if type(clock.explain(ours[at], theirs[at], case, True)) is Evidence:
             theirs[at] = ours[at]
     return "".join(theirs)
-
-
-def _is_renamed(both: tuple[str, str], case: Case) -> bool:
-    return case.flow.is_id(both) or (both in case.flow.uses and case.flow.uses[both].made_up < inf)

@@ -138,7 +138,7 @@ def _keeps_what_is_broken(control: Case, case: Case) -> bool:
     one = control.difference
     if one.kind == "order_changed":
         return len(one.before) > order.BEYOND_CHANCE and type(_of_a_shape(control)) is Evidence
-    if one.kind != VALUE or not type(one.before) is type(one.after) is type(case.difference.after) in (str, int):
+    if one.kind != VALUE or not type(one.before) is type(one.after) is type(case.difference.after) in (str, int, float):
         return False
     (grounds, kept), (_, later) = values.by_piece(control), values.by_piece(case)
     explained = {piece: found for (piece, _), found in kept.items() if type(found) is Evidence}

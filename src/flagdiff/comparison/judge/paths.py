@@ -21,16 +21,7 @@ def is_renamed(both: Both, pair: Pair, profile: Profile) -> bool:
     if moves_in_a_control and ids.could_answer(x, y):
         return True
     hinted = len(parts) != 1 or parts[0] != both or any(map(routes.looks_like_an_id, both))
-    return bool(parts) and all(
-        (len(a) > 5 and ids.same_generator(a, b, evidence=hinted))
-        or (
-            len(a) > 3
-            and b in profile.flow.partners.get(a, ())
-            and (a, b) != both
-            and profile.flow.uses.get((a, b), use) != use
-        )
-        for a, b in parts
-    )
+    return bool(parts) and all(len(a) > 5 and ids.same_generator(a, b, evidence=hinted) for a, b in parts)
 
 
 def redirected_apart(pair: Pair, profile: Profile) -> Iterator[Both]:

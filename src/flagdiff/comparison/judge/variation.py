@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from flagdiff.comparison.judge import clock, flow, frame, look, order
+from flagdiff.comparison.judge import clock, frame, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, Lone
 from flagdiff.comparison.profile.profile import Profile
@@ -42,7 +42,7 @@ def explain(case: Case, breach: Breach) -> Evidence | None:
     is_short = name == ORDER and len(one.before) <= _FEW and not re.search("sort|order", pair.asked, re.IGNORECASE)
     if is_short and not movement and sort_of_list(one) in case.test.profile.variation.shuffled:
         return _ELSEWHERE
-    if not movement or (name == VALUE and flow.moved_by_renaming(case, breach)):
+    if not movement:
         return None
     found = _shown_here(case, movement, name)
     return found if found and _is_alike(case, movement, name) else None
@@ -146,9 +146,6 @@ def _is_as_large(y: float, case: Case, movement: Movement) -> bool:
     if not movement.values:  # they were all times, or numbers as large as those
         return bool(case.difference.before / 10 < y < case.difference.before * 10)
     spread = high - low
-    low, high = (
-        case.test.profile.variation.spans.get(case.field.key, (low, high)) if spread > abs(high) / 10 else (low, high)
-    )
     if not abs(y) < 1e300:
         return False
     beyond = max(low - y, y - high)

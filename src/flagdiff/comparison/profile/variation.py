@@ -123,15 +123,6 @@ class Variation:
         }
 
     @cached_property
-    def spans(self) -> dict[str, tuple[float, float]]:
-        """By key, on any route: how large a number that moves by itself gets."""
-        found: dict[str, tuple[float, ...]] = defaultdict(tuple)
-        for (_, steps, name), movement in self.own.items():
-            if name == VALUE and movement.span != (0, 0):
-                found[last_key(steps)] += movement.span
-        return {key: (min(ends), max(ends)) for key, ends in found.items()}
-
-    @cached_property
     def free_after(self) -> set[tuple[str, str]]:
         """By key, on any route: the words of a text after which the next one moves by itself."""
         found = set()
