@@ -167,3 +167,25 @@ def test_a_lifetime_counts_down_from_the_same_call(tmp_path, left, passes):
         ]
 
     assert (not blocking(compare(tmp_path, held(588), held(left)))) == passes
+
+
+@pytest.mark.parametrize(("days", "passes"), [(30, True), (31, False)])
+def test_a_seeded_expiry_is_measured_from_the_time_beside_it(tmp_path, days, passes):
+    def trial(since, days):
+        return {"since": since.isoformat(), "until": (since + timedelta(days=days)).isoformat()}
+
+    off, on = trial(OFF - timedelta(seconds=20), 30), trial(ON - timedelta(seconds=200), days)
+    assert (not blocking(compare(tmp_path, off, on))) == passes
+
+
+def test_an_expiry_is_measured_by_the_servers_own_clock(tmp_path):
+    def issued(now):
+        told = {"Date": f"{now:%a, %d %b %Y %H:%M:%S} GMT"}
+        return [call("POST /keys", {"until": (now + timedelta(days=2)).isoformat()}, headers=told)]
+
+    assert not blocking(compare(tmp_path, issued(OFF), issued(ON - timedelta(seconds=90))))
+
+
+@pytest.mark.parametrize(("key", "off", "on"), [("age", 34, 35), ("idle_days", 3, 4), ("idleTimeout", 300, 600)])
+def test_a_persons_age_and_a_setting_are_no_ages_of_the_run(tmp_path, key, off, on):
+    assert blocking(compare(tmp_path, {key: off}, {key: on})) == [f"{key} value_changed"]

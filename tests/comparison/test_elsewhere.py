@@ -234,3 +234,25 @@ def test_rows_that_another_test_named_line_up_by_those_names(tmp_path):
 
     assert blocking(suites(tmp_path, side(10), side(20))) == []
     assert blocking(suites(tmp_path, side(10), side(20, list))) == [":body order_changed"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "passes"),
+    [
+        (lambda names: names, True),
+        (lambda names: names[:-1], False),
+        (lambda names: names + names[-1:], False),
+        (lambda names: [*names[:-1], "crew-5e0c77d1/zebra"], False),
+    ],
+)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_control_frees_no_list_of_names_that_other_tests_made_up(tmp_path, spoil, passes, seed):
+    for side in SIDES:
+        chance, names = random.Random(f"{side}{seed}"), ["library/base", "a/b"]
+        for n, kind in enumerate(["docs", "chart", *["app"] * 6]):
+            names.append(f"crew-{chance.getrandbits(32):08x}/{kind}")
+            write_har(tmp_path / side / f"{n}.har", [call(f"PUT /repos/{names[-1]}", {})], side)
+        listed = spoil(sorted(names)) if side == "on" else sorted(names)
+        write_har(tmp_path / side / "z.har", [call("GET /repos", {"names": listed})], side)
+    report = flagdiff.compare(tmp_path / "off", tmp_path / "on", control=tmp_path / "control")
+    assert (not blocking(report)) == passes

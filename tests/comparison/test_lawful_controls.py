@@ -158,3 +158,22 @@ def test_a_code_after_a_time_is_no_part_of_it(tmp_path, seconds):
     names = (("00", "15f5a5"), ("25", "c7e09b"), ("10", "08d3e1"))
     off, on, control = ({"file": f"backup-2026-05-12-14-{minute}{seconds}-{code}.tar"} for minute, code in names)
     assert blocking(compare(tmp_path, off, on, control=control)) == []
+
+
+@pytest.mark.parametrize(("right", "is_same"), [("read", True), ("erase", False)])
+def test_a_shuffled_set_of_rights_that_name_a_made_up_user_keeps_each_right(tmp_path, right, is_same):
+    def suite(n, chance, start, right="read"):
+        user = f"guest-{chance.getrandbits(32):08x}"
+        rights = [f"{verb}:files!user={user}" for verb in (right, "list", "share", "tag")] + ["read:news", "list:news"]
+        return [call("POST /users", {}, send={"name": user}), call("GET /rights", chance.sample(rights, len(rights)))]
+
+    assert passes(tmp_path, suite, right) == is_same
+
+
+@pytest.mark.parametrize(("label", "is_same"), [("BEGIN", True), ("START", False)])
+def test_the_frame_of_a_long_certificate_is_no_sentence_that_moves(tmp_path, label, is_same):
+    def suite(n, chance, start, label="BEGIN"):
+        armour = base64.encodebytes(b"0\x82\x01\x88" * 9 + chance.randbytes(900 + 200 * n)).decode()
+        return {"pem": f"-----{label} CERTIFICATE-----\n{armour}-----END CERTIFICATE-----"}
+
+    assert passes(tmp_path, suite, label) == is_same

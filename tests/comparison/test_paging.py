@@ -62,3 +62,11 @@ def test_a_column_of_the_same_name_further_down_is_no_sort_key(tmp_path):
         return [call("GET /pets?sort=name", rows)]
 
     assert not blocking(compare(tmp_path, pets("ida", "jon", "kai"), pets("jon", "ida", "kai")))
+
+
+@pytest.mark.parametrize(("on", "passes"), [("a b e", True), ("a b b", False)])
+def test_a_list_whose_members_move_by_themselves_holds_none_twice(tmp_path, on, passes):
+    def online(names):
+        return [{"id": name, "name": name * 3} for name in names.split()]
+
+    assert (not blocking(compare(tmp_path, online("a b c"), online(on), control=online("a b d")))) == passes

@@ -33,7 +33,7 @@ def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
         return sorted(ours) == sorted(theirs)
     shared = set(first) & set(second)
     frame = _frame(x, first, second, case)
-    if 3 * len(frame) < len(ours) and " " in x:  # what sentences share by chance
+    if 3 * len(frame) < len(ours) < 2 * x.count(" ") + 2:  # what sentences share by chance
         return x == one or 3 * sum(word in shared for word in first) < len(first)  # else they are of another mould
     rest = iter(theirs)
     if not all(word in rest for word in frame):

@@ -56,12 +56,10 @@ def judge(observation: Observation, profile: Profile, options: Options) -> Judge
             standing.append(pair)
         else:
             lone += paths.apart(pair)
-    for pair in standing:
-        if pair.listings and not options.raw:
-            Walker(pair, profile.renaming.over(observation.renaming), set(), set()).line_up_again(
-                options.root(pair.rules)
-            )
     observation.pairs = standing
+    _line_up_again(observation, profile, options)
+    for control in observation.controls:
+        _line_up_again(control, profile.of_the_controls, options)
     judgement = Judgement(test := Test(observation, profile), moved=moved)
     for pair in standing:
         root = options.root(pair.rules)
@@ -70,6 +68,14 @@ def judge(observation: Observation, profile: Profile, options: Options) -> Judge
         judgement.id_columns += [(pair, steps, count, _of_a_column(pair, steps)) for steps, _, count in pair.id_columns]
     judgement.lone = [(one, _of_a_lone_call(one, test, options)) for one in lone]
     return judgement
+
+
+def _line_up_again(observation: Observation, profile: Profile, options: Options) -> None:
+    """With what the other tests made up."""
+    for pair in observation.pairs:
+        if pair.listings and not options.raw:
+            walker = Walker(pair, profile.renaming.over(observation.renaming), set(), set())
+            pair.lined_up_late = walker.line_up_again(options.root(pair.rules))
 
 
 def hidden(at: Field, kind: str) -> Verdict | None:

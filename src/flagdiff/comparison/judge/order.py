@@ -11,7 +11,7 @@ from flagdiff.comparison.observe.observation import Listing, Pair
 from flagdiff.model.fields import Step
 from flagdiff.model.values import Place, last_key, leaves, shared_start, type_name
 from flagdiff.shapes import ids, times
-from flagdiff.shapes.names import folded
+from flagdiff.shapes.names import folded, own_id_key
 
 Explain = Callable[[Any, Any, int, Place], Grounds]  # two values of one item, by its position and their place in it
 
@@ -83,11 +83,12 @@ def is_a_broken_page(case: Case, listing: Listing) -> bool:
         return False
     if id(listing) not in case.test.broken_pages:
         limits, pages = _limits(case.pair), case.test.pages[case.pair.route, listing.steps, case.pair.writes_before]
-        others = [one for pair, one in pages if one is not listing and _limits(pair) == limits]
+        others = [one for pair, one in pages if limits and one is not listing and _limits(pair) == limits]
         is_short = bool(limits) and len(listing.after) < len(listing.before) in limits
-        case.test.broken_pages[id(listing)] = bool(limits) and (
+        are_entities = bool(limits) or all(map(own_id_key, listing.after))
+        case.test.broken_pages[id(listing)] = (
             is_short
-            or (_repeats(listing.after) and not _repeats(listing.before))
+            or (are_entities and _repeats(listing.after) and not _repeats(listing.before))
             or any(_overlap(one.after, listing.after) and not _overlap(one.before, listing.before) for one in others)
         )
     return case.test.broken_pages[id(listing)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from flagdiff.comparison.judge import clock, frame, look, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
-from flagdiff.comparison.observe.observation import VALUE, Lone
+from flagdiff.comparison.observe.observation import VALUE, At, Lone, Pair
 from flagdiff.comparison.profile.profile import Profile
 from flagdiff.comparison.profile.variation import (
     CALLS,
@@ -49,11 +49,14 @@ def explain(case: Case, breach: Breach) -> Evidence | None:
 
 
 def _of_the_same_list(case: Case, name: str) -> Movement | None:
-    """In a list of plain values, one that changed and one that came for another that went are the same."""
+    """In a list of numbers, one that changed and one that came for another that went are the same."""
     one, own = case.difference, case.test.profile.variation.own
-    if name != ITEMS or len((found := case.pair.listings[one.at[0]].alignment).added) != len(found.removed):
+    if name != ITEMS or {type(one.before), type(one.after)}.isdisjoint((int, float)):
         return None
-    return own.get((case.pair.route, (*one.steps, Step.ITEM), VALUE))
+    found = case.pair.listings[one.at[0]].alignment
+    return (
+        own.get((case.pair.route, (*one.steps, Step.ITEM), VALUE)) if len(found.added) == len(found.removed) else None
+    )
 
 
 def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
@@ -123,7 +126,9 @@ def _as_many_items(case: Case, movement: Movement) -> bool:
     """And no row that the controls hold unchanged is lost."""
     one, pair = case.difference, case.pair
     found = (listing := pair.listings[one.at[0]]).alignment
-    if order.is_a_broken_page(case, listing):
+    if order.is_a_broken_page(case, listing) or any(
+        _only_seemed_to_move(control, one.at[0]) for control in pair.controls
+    ):
         return False
     if len(found.removed) + len(found.added) > 2 * movement.most + 2 or (
         not found.pairs and not found.added and len(found.removed) > movement.most
@@ -138,6 +143,12 @@ def _as_many_items(case: Case, movement: Movement) -> bool:
         case.test.at(control, one.at) or case.test.within(control, one.at) or control.id_columns or not control.walked
         for control in pair.controls
     )
+
+
+def _only_seemed_to_move(control: Pair, at: At) -> bool:
+    """The profile saw this list before the names that other tests made up had lined it up."""
+    found = control.listings[at].alignment if at in control.lined_up_late and at in control.listings else None
+    return found is not None and not (found.added or found.removed)
 
 
 def _is_as_large(y: float, case: Case, movement: Movement) -> bool:

@@ -98,6 +98,7 @@ class Pair(Struct, eq=False):
     differences: list[Difference] = []
     id_columns: list[tuple[Steps, At, int]] = []  # lists whose items all have a UUID that nothing contradicts
     listings: dict[At, Listing] = {}
+    lined_up_late: frozenset[At] = frozenset()  # lists that only the whole run's renaming could line up
     renamed: dict[At, dict[str, str]] = {}  # by object, the keys that the later side has in place of others
     wrapped: dict[At, tuple[int, str]] = {}  # the side that has this value one level down, and under which key
     unsorted: set[Steps] = set()  # columns of unequal texts that do not rise

@@ -65,9 +65,9 @@ class Walker:
         self.walk(x, y, of_the_list.item, at)
         self._name_row(start, x, y, at[1])
 
-    def line_up_again(self, root: Field) -> None:
+    def line_up_again(self, root: Field) -> frozenset[At]:
         """Lists are lined up with the renaming as far as it is known. This mends those that it now tells more of."""
-        pair = self.pair
+        pair, mended = self.pair, set()
         for at, listing in list(pair.listings.items()):
             if type(listing.before) is not list or pair.listings.get(at) is not listing or _is_nested(at, pair):
                 continue
@@ -77,6 +77,8 @@ class Walker:
                 pair.listings = {place: one for place, one in pair.listings.items() if not is_within(place, at)}
                 self._items(listing.before, listing.after, field, at, found)
                 pair.listings[at].as_sent = listing.as_sent
+                mended.add(at)
+        return frozenset(mended)
 
     def _object(self, a: dict[str, Any], b: dict[str, Any], field: Field, at: At, some: Iterable[str]) -> None:
         other, start = b.get, len(self._found)
