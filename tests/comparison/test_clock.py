@@ -189,3 +189,18 @@ def test_an_expiry_is_measured_by_the_servers_own_clock(tmp_path):
 @pytest.mark.parametrize(("key", "off", "on"), [("age", 34, 35), ("idle_days", 3, 4), ("idleTimeout", 300, 600)])
 def test_a_persons_age_and_a_setting_are_no_ages_of_the_run(tmp_path, key, off, on):
     assert blocking(compare(tmp_path, {key: off}, {key: on})) == [f"{key} value_changed"]
+
+
+@pytest.mark.parametrize("spelling", ["PT{}M{}S", "{}m{}s"])
+@pytest.mark.parametrize(("left", "passes"), [((19, 56), True), ((9, 56), False)])
+def test_a_lifetime_counts_down_in_words_too(tmp_path, spelling, left, passes):
+    report = compare(tmp_path, {"ttl": spelling.format(19, 58)}, {"ttl": spelling.format(*left)})
+    assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize(("minutes", "passes"), [((4, 3, 2), True), ((2, 3, 4), False)])
+def test_seeded_times_keep_their_order_from_row_to_row(tmp_path, minutes, passes):
+    def seeded(start, minutes):
+        return [{"n": n, "at": (start - timedelta(minutes=ago)).isoformat()} for n, ago in enumerate(minutes)]
+
+    assert (not blocking(compare(tmp_path, seeded(OFF, (3, 2, 1)), seeded(ON, minutes)))) == passes

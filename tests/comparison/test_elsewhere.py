@@ -256,3 +256,25 @@ def test_a_control_frees_no_list_of_names_that_other_tests_made_up(tmp_path, spo
         write_har(tmp_path / side / "z.har", [call("GET /repos", {"names": listed})], side)
     report = flagdiff.compare(tmp_path / "off", tmp_path / "on", control=tmp_path / "control")
     assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "passes"), [("ab", "cd", True), ("aa", "cc", True), ("ab", "cc", False), ("aa", "cd", False)]
+)
+def test_what_two_tests_create_is_one_thing_in_both_runs_or_two(tmp_path, off, on, passes):
+    def created(letters):
+        made = [str(uuid.uuid5(uuid.NAMESPACE_DNS, letter)) for letter in letters]
+        return {n: [call("POST /payouts", {"id": one}, status=201)] for n, one in enumerate(made)}
+
+    assert (not blocking(suites(tmp_path, created(off), created(on)))) == passes
+
+
+def test_an_upsert_by_another_workers_user_may_answer_with_that_users_entity(tmp_path):
+    def upserted(workers):
+        own = [(uuid.uuid5(uuid.NAMESPACE_DNS, one), uuid.uuid5(uuid.NAMESPACE_URL, one)) for one in workers]
+        return {
+            n: [call("PUT /basket", {"id": str(basket)}, status=201, send_headers={"X-Session": session.hex})]
+            for n, (basket, session) in enumerate(own)
+        }
+
+    assert not blocking(suites(tmp_path, upserted("aab"), upserted("cdd")))

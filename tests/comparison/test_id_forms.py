@@ -202,3 +202,15 @@ def test_a_cursor_of_another_shape_in_a_link_is_a_notice(tmp_path, key, blocks):
 
     report = compare(tmp_path, paged("6d1f0c92ab473e85f20b97c4"), paged("Jw7RkT2xQm9ZcV4bHn8LpD3sYf6GaE1u"))
     assert [(one.kind, one.blocking) for one in report.findings] == [("format_changed", blocks)]
+
+
+@pytest.mark.parametrize(
+    "shown", [lambda number: {"rack": number, "depth": 8}, lambda number: {"racks": [{"id": number}]}]
+)
+@pytest.mark.parametrize(("last", "passes"), [(9, True), (8, False)])
+def test_a_serial_id_that_both_runs_show_is_two_entities_where_they_overlap(tmp_path, shown, last, passes):
+    def stocked(first, last):
+        made = [call("POST /racks", {"id": first + n}, status=201, send={"n": n}) for n in range(2)]
+        return [*made, call("PUT /box", {}, send={"rack": first + 1}), call("GET /box", shown(last))]
+
+    assert (not blocking(compare(tmp_path, stocked(7, 8), stocked(8, last)))) == passes

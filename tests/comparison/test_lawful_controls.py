@@ -177,3 +177,21 @@ def test_the_frame_of_a_long_certificate_is_no_sentence_that_moves(tmp_path, lab
         return {"pem": f"-----{label} CERTIFICATE-----\n{armour}-----END CERTIFICATE-----"}
 
     assert passes(tmp_path, suite, label) == is_same
+
+
+@pytest.mark.parametrize("spell", [int, lambda cents: cents / 100, lambda cents: f"{cents / 100:.2f}"])
+@pytest.mark.parametrize(("step", "is_same"), [(1250, True), (0, False), (2500, False)])
+def test_money_moves_by_its_step_in_the_answers_of_writes_too(tmp_path, spell, step, is_same):
+    def suite(n, chance, start, step=1250):
+        left = [spell(90_010 - 4000 * n - step * turn) for turn in (0, 1)]
+        return [call("POST /fares", {"id": new_id(chance), "credit": one}, status=201) for one in left]
+
+    assert passes(tmp_path, suite, step) == is_same
+
+
+@pytest.mark.parametrize(("scheme", "is_same"), [("s2", True), ("s1", False)])
+def test_a_short_name_before_a_signature_is_part_of_its_frame(tmp_path, scheme, is_same):
+    def suite(n, chance, start, scheme="s2"):
+        return {"proof": f"ts={start.timestamp():.0f};{scheme}={chance.randbytes(32).hex()}"}
+
+    assert passes(tmp_path, suite, scheme) == is_same

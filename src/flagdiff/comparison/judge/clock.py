@@ -166,7 +166,10 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if type(x) is str:
         if times.is_recent(x) and times.is_recent(y):
             return NOW
-        return _spelled_duration(x, y, case, inside)
+        found, left, right = _spelled_duration(x, y, case, inside), times.measured(x), times.measured(y)
+        if found or not (left and right):
+            return found
+        x, y = left[0], right[0]
     if type(x) not in (int, float) or not (0 <= x < 1e12 and 0 <= y < 1e12):
         return None
     if "nano" in case.field.key or case.field.key == "2":  # as protobuf splits a time, with or without its schema

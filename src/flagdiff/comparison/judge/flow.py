@@ -111,6 +111,8 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
     test, steps = case.test, case.difference.steps
     if not references.allows(test.renaming, x, y) or x in test.observation.shared or y in test.observation.shared:
         return True
+    if (x, y) in test.profile.made_twice and case.pair.writes:
+        return True
     if len(x) != 36 and y not in test.shortened.get(x, (y,)):
         return True
     if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another

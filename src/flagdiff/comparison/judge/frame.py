@@ -46,10 +46,11 @@ def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
 
 
 def _frame(x: str, first: list[str], second: list[str], case: Case) -> list[str]:
-    """A short word may be shared by chance, but not in a prefix or a suffix, nor after its name."""
+    """A short word may be shared by chance, but not in a prefix or a suffix, nor as a name or after one."""
     ours, shared = _WORD.findall(x), set(first) & set(second)
     placed = {*_alike(first, second), *_alike(reversed(first), reversed(second))}
     placed |= {word for name, word in set(pairwise(first)) & set(pairwise(second)) if len(name) > _SHORT}
+    placed.update(re.findall(r"\b([A-Za-z]\w*)=\w", x))
     is_plain = " " in x or len(ours) <= _FEW
     free_after = case.test.profile.variation.free_after
     return [

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from flagdiff.comparison.field import Field
+from flagdiff.comparison.judge import numbers
 from flagdiff.comparison.observe.observation import VALUE, At, Difference, Listing, Observation, Pair, Sent
 from flagdiff.comparison.pairing.routes import Route
 from flagdiff.comparison.profile import references, timeline
@@ -58,7 +59,7 @@ class Test:
         self.observation, self.profile = observation, profile
         self.renaming = references.renaming(observation.pairs)
         self.second_numbers = references.second_numbers(observation.pairs)
-        self.out_of_step = timeline.out_of_step(observation.pairs)
+        self.out_of_step = timeline.out_of_step(observation)
         self.routes = {pair.route for pair in observation.pairs}
         self.has_sent = any(sent.part == "body" for pair in observation.pairs for sent in pair.sent)
         self.tied = observation.shared.union(value for _, value in observation.sent_alike)
@@ -93,7 +94,7 @@ class Test:
 
     @cached_property
     def before_a_write(self) -> dict[Difference, tuple[Pair, Difference]]:
-        """For a whole number that differs: its last sighting, where the test has written something since."""
+        """For a number that differs: its last sighting, where the test has written something since."""
         found: dict[Difference, tuple[Pair, Difference]] = {}
         settled, latest = (dict[object, tuple[Pair, Difference]]() for _ in range(2))
         for pair in self.observation.pairs:
@@ -101,11 +102,11 @@ class Test:
                 settled.update(latest)
                 latest.clear()
             for one in pair.differences:
-                if type(one.before) is type(one.after) is int:
-                    place = one.steps[-1:], one.entity or (pair.route, pair.asked, one.steps, one.row)
-                    if place in settled:
-                        found[one] = settled[place]
-                    latest[place] = pair, one
+                if numbers.spelled_by(one.before) is not None is not numbers.spelled_by(one.after):
+                    places: list[object] = [(one.steps[-1:], one.entity)] * bool(one.entity)
+                    places += [(pair.route, pair.asked, one.steps, one.row)] * (pair.writes or not one.entity)
+                    found.update((one, settled[place]) for place in reversed(places) if place in settled)
+                    latest.update(dict.fromkeys(places, (pair, one)))
         return found
 
     @cached_property

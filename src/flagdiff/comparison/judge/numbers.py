@@ -1,9 +1,12 @@
 """When two numbers are equal, and what to call it when they are not."""
 
 import math
+import re
 from decimal import Decimal
 
 DUST = 1e-6
+
+_PLAIN = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,8})?").fullmatch
 
 Number = int | float
 
@@ -46,6 +49,11 @@ def lost_digits(x: Number, y: Number) -> bool:
 def exactly(number: Number) -> Decimal:
     """The number as it was written, and not its nearest binary fraction."""
     return Decimal(repr(number))
+
+
+def spelled_by(value: object) -> Decimal | None:
+    """A number, also as a text, which is how many write money."""
+    return Decimal(str(value)) if type(value) in (int, float, str) and _PLAIN(str(value)) else None
 
 
 def _is_finite(number: Number) -> bool:

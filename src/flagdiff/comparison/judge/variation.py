@@ -1,9 +1,10 @@
 """Variation: only the old backend can show that something moves by itself, and it excuses only what it showed."""
 
 import re
+from decimal import Decimal
 from typing import Any
 
-from flagdiff.comparison.judge import clock, frame, look, order
+from flagdiff.comparison.judge import clock, frame, look, numbers, order
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, At, Lone, Pair
 from flagdiff.comparison.profile.profile import Profile
@@ -104,8 +105,10 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
         here = max((_drift(control) + clock.SLACK for control in case.in_the_controls()), default=movement.drift)
         is_as_near = _drift(case) <= 10 * min(here, movement.drift)  # one field may hold times of several sorts
         return left[0].spelling == right[0].spelling and look.keeps_format(x, y) and is_as_near
+    if _misses_its_step(case):
+        return False
     if type(x) in (int, float):
-        return _is_as_large(y, case, movement) and not _is_shifted(case, movement) and not _misses_its_step(case)
+        return _is_as_large(y, case, movement) and not _is_shifted(case, movement)
     if type(x) is not str:
         return True
     if (took := times.measured(x)) and (takes := times.measured(y)):
@@ -173,9 +176,15 @@ def _misses_its_step(case: Case) -> bool:
         return False
     pair, then = case.test.before_a_write[one]
     held = zip(Case(case.test, pair, then, case.field).controls, case.controls, strict=False)
-    steps = {y - x for x, y in held if type(x) is type(y) is int}
-    old, new = one.before - then.before, one.after - then.after
-    return bool(old) and steps == {old} and (new in (0, -old) or (new == 2 * old and abs(old) > 1))
+    old, new = _step(then.before, one.before), _step(then.after, one.after)
+    if not old or {_step(*both) for both in held} != {old}:
+        return False
+    return new in (0, -old) or (new == 2 * old and abs(old) > 1)
+
+
+def _step(first: Any, second: Any) -> Decimal | None:
+    a, b = numbers.spelled_by(first), numbers.spelled_by(second)
+    return None if a is None or b is None else b - a
 
 
 def _is_shifted(case: Case, movement: Movement) -> bool:
@@ -197,15 +206,15 @@ def _numbers(samples: list[tuple[Any, Any]]) -> list[tuple[float, float]]:
     return [(x, y) for x, y in samples if {type(x), type(y)} <= {int, float} and abs(x) < 1e300 > abs(y)]
 
 
-def _shift(numbers: list[tuple[float, float]]) -> str:
+def _shift(some: list[tuple[float, float]]) -> str:
     """Whether one offset, or else one factor, leads from each first number to its second."""
-    befores = {x for x, _ in numbers}
+    befores = {x for x, _ in some}
     if len(befores) < 3:
         return ""
-    offsets, factors = [y - x for x, y in numbers], [y / x for x, y in numbers if x]
+    offsets, factors = [y - x for x, y in some], [y / x for x, y in some if x]
     if (miss := max(offsets) - min(offsets)) <= (max(befores) - min(befores)) / 10**6:
         return "offset"
-    fits = len(factors) == len(numbers) and (max(factors) - min(factors)) * max(map(abs, befores)) <= miss / 10
+    fits = len(factors) == len(some) and (max(factors) - min(factors)) * max(map(abs, befores)) <= miss / 10
     return "factor" * fits
 
 

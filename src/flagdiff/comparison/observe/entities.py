@@ -108,6 +108,7 @@ def not_renamed(
     anywhere: dict[str, int] = {}  # the value -> the first call from which it counts
     by_key: dict[tuple[str, str], int] = {}
     own: set[tuple[object, str, str]] = set()
+    id_keys: set[str] = set()
     for pair in (pair for pair in pairs if pair.writes):
         made = [(one.before, one.after) for one in pair.differences if name_of(last_key(one.steps)).id]
         made += [(sent.before, sent.after) for sent in pair.sent if sent.part in ("body", "path")]
@@ -118,6 +119,8 @@ def not_renamed(
             by_key.update(((f"{entity}id", value), pair.before.index) for value in both)
             own.update((pair.route, "", value) for value in both)
         for sent in pair.sent:
+            if sent.part == "body" and (f"{stem(sent.key)}id", sent.before) in by_key:  # `ward` for `wardId`
+                id_keys.add(sent.key)
             if sent.part == "body" and (sent.before in shared) != (sent.after in shared):
                 own.update((pair, sent.key, value) for value in (sent.before, sent.after))
     wanted = {*anywhere, *(value for _, value in by_key), *(value for *_, value in own)}
@@ -129,7 +132,8 @@ def not_renamed(
             if type(value) not in (str, int) or (text := spelled(value)) not in wanted:
                 continue
             key = last_key(place)
-            entity = name_of(key).entity + "id" if words(key)[-1:] == ["id"] else ""
+            named = name_of(last_key(place[:-1]) if name_of(key).own_id else key)
+            entity = named.entity + "id" if words(key)[-1:] == ["id"] or folded(key) in id_keys else ""
             since = anywhere.get(text, by_key.get((entity, text), pair.before.index + 1))
             is_own = name_of(key).own_id and (pair.route, "", text) in own and _was_made(theirs, place)
             counts = since <= pair.before.index or is_own or (pair, folded(key), text) in own

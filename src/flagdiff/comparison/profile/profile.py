@@ -7,6 +7,7 @@ from math import inf
 from flagdiff.comparison.observe.observation import Both, Observation
 from flagdiff.comparison.pairing import routes
 from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.comparison.profile import references
 from flagdiff.comparison.profile.flow import Flow
 from flagdiff.comparison.profile.variation import Variation
 from flagdiff.model.fields import Step
@@ -19,6 +20,7 @@ class Profile:
         self.control_flow = Flow()  # from the earlier run to the controls
         self.variation = Variation()
         self.pairs = 0
+        self.made: set[references.Made] = set()
         self.flag_moves: set[routes.Route] = set()  # where the proof of the flag differs in a control too
         self.headers: Counter[tuple[object, bool]] = Counter()  # (name, whether gained) -> responses
         self.moves: dict[Both, set[str]] = defaultdict(set)  # how paths start in each run -> the routes that moved so
@@ -31,6 +33,7 @@ class Profile:
             self.flag_moves.update(pair.route for pair in control.pairs if pair.flag_differs)
         for pair in observation.pairs:
             self.pairs += pair.walked or bool(pair.uncompared)
+            self.made.update(references.made(pair))
             for one in pair.differences:
                 if one.steps[:1] == (Step.HEADER,) and None in (one.before, one.after):
                     self.headers[one.steps[1], one.before is None] += 1
@@ -42,10 +45,15 @@ class Profile:
         self.control_flow.update(other.control_flow)
         self.variation.update(other.variation)
         self.pairs += other.pairs
+        self.made |= other.made
         self.flag_moves |= other.flag_moves
         self.headers.update(other.headers)
         for prefixes, some in other.moves.items():
             self.moves[prefixes] |= some
+
+    @cached_property
+    def made_twice(self) -> set[Both]:
+        return references.made_twice(self.made)
 
     @cached_property
     def of_the_controls(self) -> "Profile":

@@ -1,14 +1,17 @@
 """One test's own renaming: what is equal within one run is equal within the other, and what is apart stays apart."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
+from flagdiff.comparison.observe.observation import VALUE, Both, Difference, Pair
 from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import name_of
+
+Made = tuple[Both, tuple[Both, ...]]  # a new entity's id, and the headers in which its requests differed
 
 
 def renaming(pairs: list[Pair]) -> Renaming:
@@ -57,6 +60,30 @@ def second_numbers(pairs: Iterable[Pair]) -> set[Difference]:
             if (x, y) in created and (forward.setdefault(x, y) != y or backward.setdefault(y, x) != x):
                 found.add(one)
     return found
+
+
+def made(pair: Pair) -> Iterator[Made]:
+    """The ids of what a write says that it created. Those of its owner, say, may be another worker's."""
+    own = [
+        one
+        for one in (pair.differences if pair.before.status == 201 == pair.after.status else ())
+        if type(one.before) is type(one.after) is str and one.before == one.entity and Step.ITEM not in one.steps
+        if name_of(last_key(one.steps)).own_id and not one.in_token and ids.looks_generated(one.before)
+    ]
+    for one in sorted(own, key=lambda one: len(one.steps))[:1]:
+        yield (one.before, one.after), tuple((sent.before, sent.after) for sent in pair.sent if sent.part == "header")
+
+
+def made_twice(made: set[Made]) -> set[Both]:
+    """Ids that one run gave out once and the other twice, in whichever tests, unless their callers changed too."""
+    twice = _not_one_to_one({both for both, _ in made})
+    callers = _not_one_to_one({both for _, headers in made for both in headers})
+    return {both for both, headers in made if both in twice and callers.isdisjoint(headers)}
+
+
+def _not_one_to_one(some: set[Both]) -> set[Both]:
+    ours, theirs = Counter(x for x, _ in some), Counter(y for _, y in some)
+    return {(x, y) for x, y in some if ours[x] > 1 or theirs[y] > 1}
 
 
 def crossed(pairs: list[Pair], shared: set[str]) -> set[Difference]:

@@ -1,17 +1,18 @@
 """Times keep their order, and an entity's time stands still or moves where the earlier run's did."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 from msgspec import Struct
 
-from flagdiff.comparison.observe.observation import VALUE, Difference, Pair
+from flagdiff.comparison.observe.observation import VALUE, Difference, Observation, Pair
 from flagdiff.model.values import last_key
 from flagdiff.shapes import times
 
 _JITTER = 0.05  # seconds; a server sets the times of one event in any order
 _TICK = 0.004  # seconds; of a coarse system clock
+_SEEDING = 5  # seconds, within which a script may make its rows in any order
 _MOST_BESIDE = 8
 
 
@@ -23,11 +24,12 @@ class _Time(Struct, gc=False):
     resolution: float  # the coarser side's; a gap within it says nothing
 
 
-def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
+def out_of_step(observation: Observation) -> dict[Difference, str]:
     """With the cause for each."""
     objects: dict[object, list[_Time]] = defaultdict(list)
     histories: dict[object, list[_Time]] = defaultdict(list)
-    for pair in pairs:
+    seeded: dict[object, list[_Time]] = defaultdict(list)  # what tests make comes in the order in which they ran
+    for pair in observation.pairs:
         for one in pair.differences:
             if (
                 one.kind == VALUE
@@ -37,12 +39,17 @@ def out_of_step(pairs: Iterable[Pair]) -> dict[Difference, str]:
             ):
                 resolution = max(left[0].resolution, right[0].resolution, _TICK)
                 objects[pair, one.at[0]].append(time := _Time(pair, one, left[0].instant, right[0].instant, resolution))
-                drift = (
-                    time.after - pair.after.started - time.before + pair.before.started
-                )  # else it is wrong by itself
-                if one.entity and not one.in_token and not pair.waiting and abs(drift) < times.HOUR / 2:
+                if abs(time.after - pair.after.started - time.before + pair.before.started) > times.HOUR / 2:
+                    continue  # it is wrong by itself
+                if one.entity and not one.in_token and not pair.waiting:
                     histories[last_key(one.steps), one.entity].append(time)
+                if max(time.before - observation.run_starts[0], time.after - observation.run_starts[1]) < -resolution:
+                    seeded[pair, one.steps].append(time)
     found = {time.difference: cause for some in histories.values() if some[1:] for time, cause in _history(some)}
+    for first, second in (both for column in seeded.values() for both in pairwise(column)):
+        old, new = second.before - first.before, second.after - first.after
+        if old * new < 0 and min(abs(old), abs(new)) > max(first.resolution, _SEEDING):
+            found.setdefault(second.difference, "out of order with the row before it")
     for beside in objects.values():
         for first, second in combinations(beside[:_MOST_BESIDE], 2):
             old, new = second.before - first.before, second.after - first.after

@@ -93,7 +93,7 @@ class Variation:
     def add_controls(self, observation: Observation) -> None:
         for control in observation.controls:
             _note(self.own, control, control.pairs)
-            crossed, late = references.crossed(control.pairs, control.shared), timeline.out_of_step(control.pairs)
+            crossed, late = references.crossed(control.pairs, control.shared), timeline.out_of_step(control)
             for pair in control.pairs if crossed or late else ():
                 for one in pair.differences:
                     for name in [REFERENCES] * (one in crossed) + [TIMELINE] * (one in late):
