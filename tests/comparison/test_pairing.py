@@ -348,3 +348,12 @@ def test_a_poll_whose_ends_differ_in_their_noise_is_still_a_poll(tmp_path):
         return [call(body={"status": first, "took": None}), call(body={"status": "succeeded", "took": took})]
 
     assert blocking(compare(tmp_path, task("enqueued", "PT0.004119S"), task("processing", "PT0.005371S"))) == []
+
+
+@pytest.mark.parametrize(("totals", "found"), [((0, 12), []), ((12, 9), ["total value_changed"])])
+def test_a_stage_of_a_poll_is_compared_by_its_last_answer(tmp_path, totals, found):
+    def polled(*totals):
+        rounds = [*({"state": "copying", "total": total} for total in totals), {"state": "copied", "total": 12}]
+        return [call("GET /copies/1", one) for one in rounds]
+
+    assert blocking(compare(tmp_path, polled(12), polled(*totals))) == found

@@ -140,8 +140,8 @@ def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
     never_waits = min(stages) == 1 or any(answer.whole == a[-1].whole for answer in a[:-1])  # it read on past its end
     if len(left) == len(right) and (never_waits or (len(a) == len(left) and not end_alike)):
         return in_turn(left, right)  # as many reads are no poll where a side did not wait, or all of them differ
-    ours, theirs = (
-        [(stage, next(same)) for stage, same in groupby(side[:-1], partial(_stage, moving, side[-1]))]
+    ours, theirs = (  # of each stage its last answer, since a job may be just getting there in the first
+        [(stage, [*same][-1]) for stage, same in groupby(side[:-1], partial(_stage, moving, side[-1]))]
         for side in (a, b)
     )
     found = Pairing([(a[-1].call, b[-1].call)])
