@@ -97,12 +97,17 @@ def test_a_signature_in_a_query_needs_more_escapes_or_fewer_by_chance(tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("second", "body", "found"),
-    [('"8"', {"v": 2}, []), ('"7"', {"v": 2}, [":header.etag header_changed"]), ('"7"', {"v": 1}, [])],
+    ("between", "second", "body", "found"),
+    [
+        ("PUT /doc", '"8"', {"v": 2}, []),
+        ("PUT /doc", '"7"', {"v": 2}, [":header.etag header_changed"]),
+        ("PUT /doc", '"7"', {"v": 1}, []),
+        ("GET /ping", '"7"', {"v": 2}, []),
+    ],
 )
-def test_an_etag_changes_where_its_body_does(tmp_path, second, body, found):
+def test_an_etag_changes_where_a_write_changed_its_body(tmp_path, between, second, body, found):
     def edited(first, second):
         reads = [call("GET /doc", one, headers={"ETag": tag}) for one, tag in (({"v": 1}, first), (body, second))]
-        return [reads[0], call("PUT /doc", status=204), reads[1]]
+        return [reads[0], call(between, status=204), reads[1]]
 
     assert blocking(compare(tmp_path, edited('W/"a"', 'W/"b"'), edited('"7"', second))) == found

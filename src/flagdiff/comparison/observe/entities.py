@@ -7,7 +7,6 @@ from typing import Any
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.observe.observation import VALUE, At, Both, Difference, Pair, at_of, place_of
 from flagdiff.comparison.pairing.call import Call
-from flagdiff.model.exchange import Exchange
 from flagdiff.model.fields import Step, words
 from flagdiff.model.values import ABSENT, Place, last_key, leaves, spelled
 from flagdiff.shapes import ids, times
@@ -87,18 +86,6 @@ def _was_born(holder: dict[str, Any], differences: list[Difference], run_start: 
     stamps = [found[0] for value in holder.values() if (found := times.of_value(value))]
     moved = any(times.of_value(one.before) for one in differences)
     return moved and all(stamp.instant >= run_start - stamp.resolution for stamp in stamps)
-
-
-def stale_tags(pairs: dict[Pair, tuple[Call, Call]]) -> Iterator[tuple[Pair, Difference]]:
-    """An ETag's value is free, but where the earlier run's follows the body, the later run's may not stay behind."""
-    last: dict[object, tuple[Exchange, Exchange]] = {}
-    for pair, (a, b) in pairs.items():
-        now = a.exchange, b.exchange
-        if all("etag" in one.headers and one.status == 200 and one.body for one in now) and pair.walked:
-            then, last[b.exchange.url] = last.get(b.exchange.url, now), now
-            x, y = (one.headers["etag"] for one in now)
-            if x != then[0].headers["etag"] and y == then[1].headers["etag"] and now[1].body != then[1].body:
-                yield pair, Difference(VALUE, (Step.HEADER, "etag"), x, y, (), stale=True)
 
 
 def not_renamed(

@@ -9,7 +9,7 @@ from typing import Any
 
 from flagdiff.bodies import decoder
 from flagdiff.comparison.field import TooDeep, values_at
-from flagdiff.comparison.observe import entities, pages, protections, repeats, requests, responses
+from flagdiff.comparison.observe import entities, etags, pages, protections, repeats, requests, responses
 from flagdiff.comparison.observe.observation import (
     VALUE,
     Answered,
@@ -221,7 +221,7 @@ class Observer:
         for pair, difference in list(entities.not_renamed(self.pairs, observation.shared, options.root())):
             pair.differences.append(difference)
         if options.settings.all_headers and "etag" not in options.headers:
-            for pair, difference in entities.stale_tags(self.pairs):
+            for pair, difference in etags.stale(self.pairs):
                 pair.differences.append(difference)
         self._see_requests()
         observation.repeated += repeats.repeated(self.pairs, self._within_one_run)
