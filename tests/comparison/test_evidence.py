@@ -228,3 +228,8 @@ def test_an_offset_shows_through_the_wavering_of_each_gauge(tmp_path, on, passes
 
     report = compare(tmp_path, gauges([40, 77, 22, 63, 31]), gauges(on), control=gauges([43, 75, 20, 67, 32]))
     assert (not blocking(report)) == passes
+
+
+def test_a_job_that_came_back_to_rest_once_must_end_there(tmp_path):
+    report = compare(tmp_path, reads("idle", "busy", "idle"), reads("idle", "busy", "busy"))
+    assert blocking(report) == ["v value_changed"]

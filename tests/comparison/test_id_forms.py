@@ -164,6 +164,14 @@ def test_a_code_in_a_sentence_is_the_one_that_is_sent_back(tmp_path, sent, passe
     assert (not blocking(compare(tmp_path, signed_in("640377", "640377"), signed_in("095512", sent)))) == passes
 
 
+@pytest.mark.parametrize("told", ["/orders/{}", "Your order is {} now."])
+def test_the_number_of_a_page_that_is_then_requested_is_no_code(tmp_path, told):
+    def followed(number):
+        return [call("GET /latest", {"see": told.format(number)}), call(f"GET /orders/{number}", {})]
+
+    assert blocking(compare(tmp_path, followed(100001), followed(100002))) == ["see value_changed"]
+
+
 @pytest.mark.parametrize(("stock", "found"), [((5, 0, 9), []), ((0, 5, 9), ["stock.{id} magnitude"])])
 def test_a_map_keyed_by_serial_ids_that_overlap(tmp_path, stock, found):
     def shelved(first, stock):
@@ -195,10 +203,12 @@ def test_a_shortened_id_is_cut_from_the_same_entitys(tmp_path, spell, which, fou
     assert blocking(compare(tmp_path, scanned(1, 0), scanned(2, which))) == found
 
 
-@pytest.mark.parametrize(("key", "blocks"), [("resume", False), ("after_id", True)])
-def test_a_cursor_of_another_shape_in_a_link_is_a_notice(tmp_path, key, blocks):
+@pytest.mark.parametrize(
+    ("field", "key", "blocks"), [("nextUrl", "resume", False), ("nextUrl", "after_id", True), ("pageUrl", "doc", True)]
+)
+def test_a_cursor_of_another_shape_in_a_link_is_a_notice(tmp_path, field, key, blocks):
     def paged(cursor):
-        return [call("GET /log", {"nextUrl": f"/log?{key}={cursor}"}), call(f"GET /log?{key}={cursor}", {})]
+        return [call("GET /log", {field: f"/log?{key}={cursor}"}), call(f"GET /log?{key}={cursor}", {})]
 
     report = compare(tmp_path, paged("6d1f0c92ab473e85f20b97c4"), paged("Jw7RkT2xQm9ZcV4bHn8LpD3sYf6GaE1u"))
     assert [(one.kind, one.blocking) for one in report.findings] == [("format_changed", blocks)]

@@ -70,3 +70,14 @@ def test_a_list_whose_members_move_by_themselves_holds_none_twice(tmp_path, on, 
         return [{"id": name, "name": name * 3} for name in names.split()]
 
     assert (not blocking(compare(tmp_path, online("a b c"), online(on), control=online("a b d")))) == passes
+
+
+@pytest.mark.parametrize(("method", "step"), [("POST", 4), ("GET", 3)])
+def test_the_second_page_may_not_be_the_first_again_however_the_pages_were_cut(tmp_path, method, step):
+    def browsed(seed, step):
+        return [
+            one | {"request": one["request"].replace("GET /boats", f"{method} /fleet")} for one in harbour(seed, step)
+        ]
+
+    assert not blocking(compare(tmp_path, browsed(1, step), browsed(2, step)))
+    assert ":body item_added" in blocking(compare(tmp_path, browsed(1, step), browsed(2, 0)))

@@ -14,7 +14,8 @@ _AGE = re.compile(r"\b(ago|uptime|idle|since)\b|(?<!max )(?<!min )\bage\b")
 _COUNTDOWN = re.compile(r"\b(ttl|remaining|left|expires?|expiry|lease|retry after|reset|max age)\b")
 _PASSING = re.compile(r"\b((request|req|correlation|trace|span|host) id\w*|trace(parent)?|etag)$")
 _CURSOR = re.compile(
-    r"\b(cursor|marker|continuation|(page|next|prev) (token|batch|link|url))\b|^(next|prev|previous|after)$"
+    r"\b(cursor|marker|continuation|(page|next|prev) (token|batch)|(next|prev) (link|url))\b"
+    r"|^(next|prev|previous|after)$"
 )
 
 

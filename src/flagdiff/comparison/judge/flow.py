@@ -129,20 +129,20 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
 def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     """A small number is many things at once, so its place must also be one for ids."""
     flow, name, key = case.flow, case.field.name, folded(case.field.key)
-    code = flow.uses.get((x, y)) if inside and len(x) == len(y) >= _A_CODE else None
+    text = spelled(case.difference.before).lower()
+    code = flow.uses.get((x, y)) if inside and " " in text and len(x) == len(y) >= _A_CODE else None
     if inside:
         x, y = x.lstrip("0") or "0", y.lstrip("0") or "0"
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
     if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
         return CROSSED
     if not (origin and flow.is_id((x, y))):
-        if code:
+        if code and "path" not in code.parts:
             return Evidence("token", f"a code in a text, then sent with {code.route}", True)
         listed = name.own_id and case.difference.row[:1] not in ("", "#") and use and "path" in use.parts
         return Evidence("id", "the id of a listed row, then requested", True) if listed and not inside else None
     if case.difference in case.test.second_numbers or (was_sent(x, case) and not use):
         return CROSSED
-    text = spelled(case.difference.before).lower()
     if inside:
         whole = flow.origins.get((spelled(case.difference.before), spelled(case.difference.after)))
         is_an_id = whole is not None and any(key.endswith("id") for key in whole.keys)

@@ -110,13 +110,12 @@ class Test:
         return found
 
     @cached_property
-    def pages(self) -> dict[tuple[Route, Steps, int], list[tuple[Pair, Listing]]]:
-        """The first few of each list that did not pair by position, between one write and the next."""
-        found: dict[tuple[Route, Steps, int], list[tuple[Pair, Listing]]] = defaultdict(list)
+    def pages(self) -> dict[tuple[Route, Steps], list[tuple[Pair, Listing]]]:
+        """The first few of each list that did not pair by position."""
+        found: dict[tuple[Route, Steps], list[tuple[Pair, Listing]]] = defaultdict(list)
         for pair in self.observation.pairs:
             for listing in pair.listings.values():
-                some = found[pair.route, listing.steps, pair.writes_before]
-                if len(some) < _MOST_PAGES and type(listing.after) is list:
+                if len(some := found[pair.route, listing.steps]) < _MOST_PAGES and type(listing.after) is list:
                     some.append((pair, listing))
         return found
 

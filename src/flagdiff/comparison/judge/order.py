@@ -82,20 +82,28 @@ def is_a_broken_page(case: Case, listing: Listing) -> bool:
     if type(listing.before) is not list:
         return False
     if id(listing) not in case.test.broken_pages:
-        limits, pages = _limits(case.pair), case.test.pages[case.pair.route, listing.steps, case.pair.writes_before]
-        others = [one for pair, one in pages if limits and one is not listing and _limits(pair) == limits]
+        limits = _limits(case.pair)
+        pages = case.test.pages[case.pair.route, listing.steps] if limits else []
         is_short = bool(limits) and len(listing.after) < len(listing.before) in limits
         are_entities = bool(limits) or all(map(own_id_key, listing.after))
         case.test.broken_pages[id(listing)] = (
             is_short
             or (are_entities and _repeats(listing.after) and not _repeats(listing.before))
-            or any(_overlap(one.after, listing.after) and not _overlap(one.before, listing.before) for one in others)
+            or any(_shows_again(case.pair, listing, *page) for page in pages if page[1] is not listing)
         )
     return case.test.broken_pages[id(listing)]
 
 
 def _repeats(items: list[Any]) -> bool:
     return len(set(map(repr, items))) < len(items)
+
+
+def _shows_again(pair: Pair, listing: Listing, other_pair: Pair, other: Listing) -> bool:
+    """Another page as a whole; or some of its rows, unless a write or another size of page may have moved them."""
+    if len(other.after) > 1 and other.after == listing.after and other.before != listing.before:
+        return True
+    is_cut_alike = other_pair.writes_before == pair.writes_before and _limits(other_pair) == _limits(pair)
+    return is_cut_alike and _overlap(other.after, listing.after) and not _overlap(other.before, listing.before)
 
 
 def _overlap(ours: list[Any], theirs: list[Any]) -> bool:

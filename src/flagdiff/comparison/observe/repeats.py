@@ -7,6 +7,7 @@ from itertools import pairwise
 from flagdiff.comparison.observe.observation import VALUE, At, Pair
 from flagdiff.comparison.pairing.call import Call
 from flagdiff.comparison.pairing.matching import asking
+from flagdiff.comparison.pairing.polls import BY_TURNS
 from flagdiff.model.fields import Steps
 
 _ENOUGH = 3  # reads, for a value; an order that moves once has moved
@@ -43,9 +44,9 @@ def _varying(reads: list[Pair], moves: list[Pair]) -> set[_Place]:
     for one in (one for pair in reads for one in pair.differences if one.kind == VALUE):
         later[one.steps, one.at].append(repr(one.after))
     found = {place for place, some in later.items() if 3 * len(some) > 2 * len(reads) and len(set(some)) > 1}
-    left: dict[_Place, set[str]] = defaultdict(set)
+    left: dict[_Place, list[str]] = defaultdict(list)
     for one in (one for pair in moves for one in pair.differences if one.kind == VALUE and one.at):
-        left[place := (one.steps, one.at)].add(repr(one.before))
-        if place in later and left[place].issuperset([repr(one.after), *later[place]]):
+        left[place := (one.steps, one.at)].append(repr(one.before))
+        if place in later and len(left[place]) >= BY_TURNS and {repr(one.after), *later[place]} <= set(left[place]):
             found.add(place)
     return found

@@ -22,6 +22,8 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.moving import blurred, moves_by_itself
 from flagdiff.shapes.names import own_id_key
 
+BY_TURNS = 3  # changes, from which a value that comes back is no job that started and ended
+
 _FAILURE = re.compile(r"errors?|errored|fail(ed|ure)?", re.IGNORECASE).fullmatch
 
 
@@ -137,7 +139,8 @@ def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
     counts = Counter(item for answer in (a if stages[0] > 1 else b) for item in answer.fields.items())
     moving = frozenset(steps for (steps, _), count in counts.items() if count < len(a if stages[0] > 1 else b))
     end_alike = any(words for _, words in a[-1].stage(moving) & b[-1].stage(moving))
-    never_waits = min(stages) == 1 or any(answer.whole == a[-1].whole for answer in a[:-1])  # it read on past its end
+    takes_turns = len(a) > BY_TURNS and any(answer.whole == a[-1].whole for answer in a[:-1])
+    never_waits = min(stages) == 1 or takes_turns
     if len(left) == len(right) and (never_waits or (len(a) == len(left) and not end_alike)):
         return in_turn(left, right)  # as many reads are no poll where a side did not wait, or all of them differ
     ours, theirs = (  # of each stage its last answer, since a job may be just getting there in the first
