@@ -166,8 +166,11 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if type(x) is str:
         if times.is_recent(x) and times.is_recent(y):
             return NOW
-        found, left, right = _spelled_duration(x, y, case, inside), times.measured(x), times.measured(y)
-        if found or not (left and right):
+        if not (left := times.measured(x)):
+            return None
+        if not (right := times.measured(y)):
+            return None if inside else Breach("format_changed")
+        if found := _spelled_duration(left, right, case):
             return found
         x, y = left[0], right[0]
     if type(x) not in (int, float) or not (0 <= x < 1e12 and 0 <= y < 1e12):
@@ -206,11 +209,7 @@ def _are_one_step(ours: float, theirs: float, pairs: list[Pair]) -> bool:
     return not at or min(around) - SLACK <= theirs <= max(around) + SLACK
 
 
-def _spelled_duration(x: str, y: str, case: Case, inside: bool) -> Grounds:
-    if not (left := times.measured(x)):
-        return None
-    if not (right := times.measured(y)):
-        return None if inside else Breach("format_changed")
+def _spelled_duration(left: tuple[float, int], right: tuple[float, int], case: Case) -> Evidence | None:
     calls = case.pair.before, case.pair.after
     fits = all(took <= _took(call) + 0.001 for (took, _), call in zip((left, right), calls, strict=True))
     if fits and (left[1] or right[1] or case.field.name.stopwatch):

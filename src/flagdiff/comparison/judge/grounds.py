@@ -102,7 +102,7 @@ class Test:
                 settled.update(latest)
                 latest.clear()
             for one in pair.differences:
-                if numbers.spelled_by(one.before) is not None is not numbers.spelled_by(one.after):
+                if all(numbers.spelled_by(side) is not None for side in (one.before, one.after)):
                     places: list[object] = [(one.steps[-1:], one.entity)] * bool(one.entity)
                     places += [(pair.route, pair.asked, one.steps, one.row)] * (pair.writes or not one.entity)
                     found.update((one, settled[place]) for place in reversed(places) if place in settled)

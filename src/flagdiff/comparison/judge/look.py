@@ -50,12 +50,8 @@ def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Gr
         return None
     opaque = [ids.looks_generated(side) or bool(re.search(r"\d[A-Za-z]+\d", side)) for side in (x, y)]
     is_a_parameter = case.name is not case.field.name and used and not case.name.id
-    if (
-        ((case.name.passing or case.field.name.passing) and is_a_parameter if inside else case.name.passing)
-        and not _PLACEHOLDER(y)
-        and not _LINK(x)
-        and (used or all(opaque) or all(map(_CODED, (x, y))))
-    ):
+    is_passed_on = is_a_parameter and (case.name.passing or case.field.name.passing) if inside else case.name.passing
+    if is_passed_on and not _PLACEHOLDER(y) and not _LINK(x) and (used or all(opaque) or all(map(_CODED, (x, y)))):
         if x.lower() != y.lower() and _layout(x) == _layout(y):
             return Evidence("token", "a cursor or a request id, of the same layout", True)
         return ANOTHER_CURSOR

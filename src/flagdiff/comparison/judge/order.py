@@ -1,7 +1,7 @@
 """A list sorted by a generated value has no order to keep, and a page cut from it no fixed members. Ties have none."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from math import factorial
 from typing import Any, NamedTuple
@@ -139,7 +139,7 @@ def _share_their_generated_word(key: _Key) -> bool:
 def _keys(listing: Listing, case: Case) -> list[_Key]:
     """Where the request names some, only those. It may name one just to select it or filter by it, unless it sorts."""
     if (known := case.test.sort_keys.get(id(listing))) is None:
-        columns = {place: (left, right) for place, left, right in _columns(listing)}
+        columns = _columns(listing)
         sorted_by = _named(columns, _SORTING.findall(case.pair.asked))
         known = case.test.sort_keys[id(listing)] = []
         for place in sorted_by or _named(columns, re.findall(r"=(\S*)", case.pair.asked)) or columns:
@@ -158,20 +158,27 @@ def _named(places: Iterable[Place], asked: list[str]) -> list[Place]:
     return [place for place in named if place in spelled_out or (place[-1],) not in spelled_out]
 
 
+def _is_unmoved(column: list[Any], pairs: list[tuple[int, int]]) -> bool:
+    """Whether a column of the later list reads the same with its rows in the earlier order."""
+    return [column[j] for _, j in pairs] == [column[j] for j in sorted(j for _, j in pairs)]
+
+
 def _has_lost_a_second_key(listing: Listing, case: Case) -> bool:
     """Rows tie only if they do in each column that the request sorts by. One that each run fills anew says nothing."""
-    columns, pairs = {place: sides for place, *sides in _columns(listing)}, listing.alignment.pairs
+    columns, pairs = _columns(listing), listing.alignment.pairs
     return any(
-        [left[i] for i, _ in pairs] == [right[j] for _, j in pairs] != [right[j] for j in sorted(j for _, j in pairs)]
+        [left[i] for i, _ in pairs] == [right[j] for _, j in pairs] and not _is_unmoved(right, pairs)
         for left, right in map(columns.__getitem__, _named(columns, _SORTING.findall(case.pair.asked)))
     )
 
 
-def _columns(listing: Listing) -> Iterator[tuple[Place, list[Any], list[Any]]]:
+def _columns(listing: Listing) -> dict[Place, tuple[list[Any], list[Any]]]:
     left, right = ([dict(leaves(item)) for item in side] for side in (listing.before, listing.after))
-    for place in list(left[0])[:_MOST_COLUMNS] if left and right else ():
-        if all(type(step) is str for step in place) or len(place) == 1:
-            yield place, [item.get(place) for item in left], [item.get(place) for item in right]
+    return {
+        place: ([item.get(place) for item in left], [item.get(place) for item in right])
+        for place in (list(left[0])[:_MOST_COLUMNS] if left and right else ())
+        if all(type(step) is str for step in place) or len(place) == 1
+    }
 
 
 def _directions(column: list[Any]) -> set[tuple[int, int]]:
@@ -196,7 +203,7 @@ def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
         return False
     later = [i for i, _ in sorted(pairs, key=lambda pair: pair[1])]
     in_ours = [key.before[i] for i in later] == [key.before[i] for i, _ in pairs]
-    in_theirs = [key.after[j] for _, j in pairs] == [key.after[j] for j in sorted(j for _, j in pairs)]
+    in_theirs = _is_unmoved(key.after, pairs)
     return (in_ours or in_theirs) and (key.asked_for or not _has_a_second_key(key, listing))
 
 
@@ -205,7 +212,7 @@ def _has_a_second_key(key: _Key, listing: Listing) -> bool:
     ways = 1
     for value in set(key.before):
         ways *= factorial(min(key.before.count(value), 5)) if ways < 6 else 1
-    for _, left, _ in _columns(listing) if ways >= 6 else ():
+    for left, _ in _columns(listing).values() if ways >= 6 else ():
         tied = [(x, y) for (a, x), (b, y) in pairwise(zip(key.before, left, strict=True)) if a == b]
         if all(type(x) is type(y) is str and x < y and not times.of_value(x) for x, y in tied):
             return True
