@@ -38,6 +38,9 @@ def everything(report, folder):
         call(f"GET /thing?key={SECRET}", {"v": 2}),
         call(f"GET http://ann:{SECRET}@localhost:7002/thing", {"v": 2}),
         call(body={"v": 2}, send={"user": {"newPassword": SECRET}}),
+        call(body={"v": 2}, send={"lykilord": "Quartz24!"}),
+        call(body={"v": 2}, send="user=ann&lykilord=Quartz24%21"),
+        call("GET /thing?lykilord=Quartz2024", {"v": 2}),
         call(body={"v": 2}, send={"query": f'mutation {{ login(password: "{SECRET}") }}'}),
         call(body={"v": 2}, send=f"user=ann&client_secret={SECRET}"),
         call(body={"v": f"no user with {SECRET}"}, send={"password": SECRET}),
@@ -62,6 +65,14 @@ def test_a_credential_is_masked(tmp_path, on, raw):
     report = compare(tmp_path, [off], [on], config='mask = ["taxNumber"]\nheaders = ["set-cookie"]', raw=raw)
     assert report.verdict == "fail"
     assert "Quartz" not in everything(report, tmp_path)
+
+
+@pytest.mark.parametrize("value", ["Model3S", "SELECT+%2A+FROM+orders", "https://a.test/Rooms/4"])
+def test_a_value_that_only_resembles_a_password_stays_in_the_command(tmp_path, value):
+    off, on = ([call(f"POST /cars?q={value}", {"name": "Model3S", "v": v}, send={"car": "Model3S"})] for v in (1, 2))
+    command = compare(tmp_path, off, on).findings[0].after_call.curl
+    assert value in command
+    assert "REQ_" not in command
 
 
 @pytest.mark.parametrize("secret", [JWT, "4111 1111 1111 1111", "AKIA" + "Q" * 16, "ghp_" + "x1" * 18])

@@ -10,6 +10,8 @@ from flagdiff.shapes.randomness import odds
 
 A_CARD = "a card number"
 
+_MIXED = re.compile(r"(?=[^\s\"|]{6,64}$)(?![/{\[<]|.*://)(?=.*[a-z])(?=.*[A-Z]).*[0-9!#$%&?].*")
+
 
 class Span(NamedTuple):
     """Where a text holds a credential."""
@@ -114,6 +116,11 @@ def is_token(text: str) -> bool:
         return True
     pieces = [piece for piece in _PIECE.findall(text[:200]) if not _PLAIN_PIECE.fullmatch(piece) and odds(piece) > 0]
     return sum(map(len, pieces)) >= min(15, 0.75 * len(text)) and sum(map(odds, pieces)) >= 7
+
+
+def is_like_a_password(text: str) -> bool:
+    """One word that meets the usual rules for one. So do many names, which a server then gives back."""
+    return _MIXED.fullmatch(text) is not None
 
 
 def is_complaint(text: str) -> bool:
