@@ -34,3 +34,18 @@ def test_keys_that_replaced_others_are_shown_with_their_values(tmp_path):
 def test_a_renamed_key_is_shown_by_its_value(tmp_path):
     [line] = wording.lines(compare(tmp_path, {"first_name": "Ada"}, {"firstName": "Ada"}).comparisons[0])
     assert (line.before, line.after) == ('"Ada"', '"Ada"')
+
+
+def test_calls_that_replaced_others_are_shown_by_their_routes(tmp_path):
+    off, on = ([call(), call(f"DELETE /api/notes/{name}")] for name in ("draft", "welcome-note"))
+    [line] = wording.lines(compare(tmp_path, off, on).comparisons[0])
+    assert (line.before, line.after) == ("DELETE /api/notes/draft", "DELETE /api/notes/welcome-note")
+
+
+def test_a_key_that_is_renamed_within_a_new_envelope_keeps_its_path(tmp_path):
+    off, on = (
+        [call(body={"error": error}, status=404)]
+        for error in ({"code": 4711, "text": "No"}, {"error_code": 4711, "hints": []})
+    )
+    [line] = wording.lines(compare(tmp_path, off, on).comparisons[0])
+    assert sorted(line.cause.subjects) == ["error.code", "error.error_code", "error.hints", "error.text"]

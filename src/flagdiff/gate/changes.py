@@ -146,12 +146,12 @@ def _row(name: str, findings: list[Finding]) -> Cause:
     first, kinds = findings[0], {one.kind for one in findings}
     causes = Counter(one.cause for one in findings)
     cause = first.cause if len(causes) == 1 else KINDS[first.kind].phrase
-    if len(causes) > 1 and {"field_added", "field_removed"} <= kinds:
+    if is_replaced := len(causes) > 1 and {"field_added", "field_removed"} <= kinds:
         cause = "the token's claims changed" if first.in_token else "errors have a new envelope"
     elif len(causes) > 1 and (len(kinds) > 1 or "status_changed" in kinds):
         cause = ", ".join(sorted(causes)[:3])
     return Cause(
-        subjects=list(dict.fromkeys(one.subject for one in findings)),
+        subjects=list(dict.fromkeys((is_replaced and one.field) or one.subject for one in findings)),
         cause=cause,
         state=first.state,
         blocking=first.blocking,

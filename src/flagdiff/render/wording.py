@@ -145,6 +145,9 @@ def lines(comparison: Comparison) -> list[Line]:
 def _example(findings: list[Finding]) -> tuple[str, str]:
     """What went, and what came. Where those are under other keys, values would mislead without them."""
     first = findings[0]
+    calls = {one.kind: one.subject for one in reversed(findings)}
+    if calls.keys() == {"endpoint_gone", "endpoint_new"} and len(set(calls.values())) > 1:
+        return calls["endpoint_gone"], calls["endpoint_new"]
     added = [one for one in findings if one.kind.endswith("_added") and first.kind.endswith("_removed")]
     same = next((one for one in added if one.subject == first.subject), None if added else first)
     if same:
