@@ -191,11 +191,50 @@ def test_a_persons_age_and_a_setting_are_no_ages_of_the_run(tmp_path, key, off, 
     assert blocking(compare(tmp_path, {key: off}, {key: on})) == [f"{key} value_changed"]
 
 
-@pytest.mark.parametrize("spelling", ["PT{}M{}S", "{}m{}s"])
+@pytest.mark.parametrize("spelling", ["PT{}M{}S", "{}m{}s", "PT1H{}M{}S", "2h{}m{}s", "00:{:02}:{}"])
 @pytest.mark.parametrize(("left", "passes"), [((19, 56), True), ((9, 56), False)])
 def test_a_lifetime_counts_down_in_words_too(tmp_path, spelling, left, passes):
     report = compare(tmp_path, {"ttl": spelling.format(19, 58)}, {"ttl": spelling.format(*left)})
     assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize("spell", [lambda left: left * 1000, lambda left: f"{left // 60}m{left % 60}s"])
+@pytest.mark.parametrize(("lifetime", "passes"), [(1200, True), (1140, False)])
+def test_a_control_does_not_free_a_lifetime_that_a_write_began(tmp_path, spell, lifetime, passes):
+    def held(lifetime, waits):
+        between = (call(f"GET /seats/{n}", {}) for n in range(3))
+        return [call("PUT /hold", {}), *between, call("GET /hold", {"left": spell(lifetime - 4 + waits)})]
+
+    assert (not blocking(compare(tmp_path, held(1200, 0), held(lifetime, 1), control=held(1200, -1)))) == passes
+
+
+def test_a_quota_of_sixty_calls_is_no_lifetime(tmp_path):
+    off, control, on = ([call("POST /a", {}), call("GET /b", {"remaining": left})] for left in (59, 58, 41))
+    assert not blocking(compare(tmp_path, off, on, control=control))
+
+
+@pytest.mark.parametrize(
+    ("key", "off", "on", "found"),
+    [
+        ("totalDuration", "00:00:00.0031207", "00:00:00.0112954", []),
+        ("uptime", "00:03:12", "00:07:41", []),
+        ("idleTimeout", "00:05:00", "00:10:00", ["idleTimeout value_changed"]),
+        ("idleTimeout", "300s", "600s", ["idleTimeout value_changed"]),
+        ("opens", "09:00:00", "09:30:00", ["opens value_changed"]),
+        ("lap", "00:01:23.456000", "00:01:24.102000", ["lap value_changed"]),
+        ("took", "PT0.004S", "0.007s", ["took format_changed"]),
+        ("took", "00:00:00.004", "7ms", ["took format_changed"]),
+    ],
+)
+def test_a_length_of_time_is_noise_only_where_it_is_measured(tmp_path, key, off, on, found):
+    assert blocking(compare(tmp_path, {key: off}, {key: on})) == found
+
+
+@pytest.mark.parametrize(("minutes", "passes"), [(90, True), (89, False), (92, False)])
+def test_a_time_that_is_cut_to_the_minute_follows_the_clock_to_the_minute(tmp_path, monkeypatch, minutes, passes):
+    monkeypatch.setitem(SIDES, "on", (ON + timedelta(seconds=40), 7002))
+    off, on = ({"until": int(start.timestamp()) + 60 * ahead} for start, ahead in ((OFF, 90), (ON, minutes)))
+    assert (not blocking(compare(tmp_path, off, on))) == passes
 
 
 @pytest.mark.parametrize(("minutes", "passes"), [((4, 3, 2), True), ((2, 3, 4), False)])

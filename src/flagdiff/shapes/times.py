@@ -40,7 +40,9 @@ _HAS_A_TIME = re.compile(r"[12]\d{3}|\d:\d\d").search
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+|)(Z|[+-]\d\d:\d\d|)", re.ASCII)
 _ISO_SPELLINGS = {joint: f"9-9-9{joint}9:9:9" for joint in "T "}
 _EPOCH = re.compile(r"\d{10,19}(\.\d{1,9})?", re.ASCII).fullmatch
-_LENGTH = r"(?:PT|(?<![\w.]))(?:(\d{1,4})[Mm])?(\d{1,9}(?:\.\d{1,12})?) ?(ns|[µμu]s|ms|seconds|secs?|s|S)\b"
+_AMOUNT = r"(\d{1,9}(?:\.\d{1,12})?)"
+_LENGTH = rf"(?:PT|(?<![\w.]))(?:(\d{{1,4}})[Hh])?(?:(\d{{1,4}})[Mm])?{_AMOUNT} ?(ns|[µμu]s|ms|seconds|secs?|s|S)\b"
+_ON_A_DIAL = rf"(\d\d?):([0-5]\d):(?=[0-5]\d(?!\d)){_AMOUNT}()"
 _SECONDS_IN = {"n": 1e-9, "µ": 1e-6, "μ": 1e-6, "u": 1e-6, "m": 1e-3}
 _AGO = r"\b(?:[Jj]ust now|(?:less than |about )?(?:an?|a few|[0-5]?\d)\s(?:moment|second|sec|minute|min)s?\sago)\b"
 
@@ -60,6 +62,12 @@ class Stamp(Struct, frozen=True, gc=False):
     zone: str = ""
     dated: bool = True
     resolution: float = 1  # seconds
+
+
+class Length(Struct, frozen=True, gc=False):
+    seconds: float
+    decimals: int  # without the zeros that fill milliseconds up
+    notation: str  # its unit is no part of that, since many choose it by the size
 
 
 @lru_cache(maxsize=1 << 12)
@@ -112,11 +120,13 @@ def _step(fraction: str) -> float:
     return 0.001 if fraction.strip(".,0") else 1
 
 
-def measured(text: str) -> tuple[float, int] | None:
-    """The seconds in a duration such as PT0.0263S, 1m2.5s or 853.2µs, and the number of its decimals."""
-    if len(text) > 40 or not (found := re.fullmatch(_LENGTH, text)):
+def measured(text: str) -> Length | None:
+    """A duration such as PT0.0263S, 1m2.5s, 853.2µs or 00:01:02.5."""
+    if len(text) > 40 or not (found := re.fullmatch(_LENGTH, text) or re.fullmatch(_ON_A_DIAL, text)):
         return None
-    return int(found[1] or 0) * 60 + float(found[2]) * _SECONDS_IN.get(found[3][0], 1), len(found[2].partition(".")[2])
+    hours, minutes, amount, unit = found.groups("0")
+    seconds = int(hours) * HOUR + int(minutes) * 60 + float(amount) * _SECONDS_IN.get(unit[:1], 1)
+    return Length(seconds, len(amount.partition(".")[2].removesuffix("000")), "P" * (text[0] == "P") + ":" * (not unit))
 
 
 def from_epoch(number: float) -> Stamp | None:

@@ -11,7 +11,7 @@ from flagdiff.comparison.observe.observation import Answered, Pair
 from flagdiff.comparison.profile.variation import TIMELINE
 from flagdiff.model.values import spelled
 from flagdiff.shapes import times
-from flagdiff.shapes.times import DAY, HOUR, Stamp
+from flagdiff.shapes.times import DAY, HOUR, Length, Stamp
 
 SLACK = 5  # seconds
 
@@ -21,7 +21,9 @@ _NEXT = Evidence("clock", "the next time on a grid of minutes")
 _TOOK = Evidence("clock", "a measured time that fits within its call")
 _GAP = Evidence("clock", "the gap between the call and a time in its answer, or between two of those")
 _COUNTS_DOWN = Evidence("clock", "a lifetime of whole minutes, counting down")
-FROM_A_FIXED_MOMENT = Evidence("clock", "moved by the time between the runs")
+_FROM_A_FIXED_MOMENT = Evidence("clock", "moved by the time between the runs")
+_FROM_A_WRITE = Evidence("clock", "a lifetime of whole minutes, counting down from a write")
+BEYOND_CHANCE = _FROM_A_WRITE, _FROM_A_FIXED_MOMENT
 
 _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})?").fullmatch
 _SETTING_UP = 300  # seconds before its first call at which a run's data may have been seeded
@@ -44,6 +46,8 @@ def explain(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
                 return Breach("value_changed", cause, family=TIMELINE)
             return Breach("value_changed") if found is not _NEXT and _stands_still(x, a, case) else found
     a, b = left[0], right[0]
+    if not (a.dated or b.dated) and type(took := _duration(x, y, case, inside)) is Evidence:  # 00:44:58
+        return took
     if (
         _is_number(a)
         and _is_number(b)
@@ -106,6 +110,8 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
         ahead_a < -_FAR or _off_by(ahead_a, HOUR / 2 if ahead_a < 0 else DAY) > running
     ):
         return None
+    if a.instant % 60 == 0 == b.instant % 60:  # cut to the minute, whatever its spelling could show
+        slack = max(slack, 59.9)
     is_as_far = any(abs(a.instant - from_a - b.instant + from_b) <= slack for from_a, from_b in _anchors(both, case))
     return _AS_FAR if is_as_far else None
 
@@ -168,11 +174,11 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
             return NOW
         if not (left := times.measured(x)):
             return None
-        if not (right := times.measured(y)):
+        if not (right := times.measured(y)) or left.notation != right.notation:
             return None if inside else Breach("format_changed")
         if found := _spelled_duration(left, right, case):
             return found
-        x, y = left[0], right[0]
+        x, y = left.seconds, right.seconds
     if type(x) not in (int, float) or not (0 <= x < 1e12 and 0 <= y < 1e12):
         return None
     if "nano" in case.field.key or case.field.key == "2":  # as protobuf splits a time, with or without its schema
@@ -185,7 +191,7 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return _GAP
     apart, near = (two.started - one.started) * (name.age - name.countdown), 1 + _took(one) + _took(two)
     if abs(apart) > 10 * near and any(abs((y - x) / unit - apart) <= near for unit in (1, 1000)):
-        return FROM_A_FIXED_MOMENT
+        return _FROM_A_FIXED_MOMENT
     running = [
         call.started - start + HOUR for call, start in zip((one, two), case.test.observation.run_starts, strict=True)
     ]
@@ -197,26 +203,29 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         give = min(give, 30 + 10 * (lifetime - max(x, y)) / unit)  # one run may be slower, within reason
         if min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4):
             began = one.started - (lifetime - x) / unit, two.started - (lifetime - y) / unit
-            return _COUNTS_DOWN if _are_one_step(*began, case.test.observation.pairs) else None
+            return _counts_down(*began, case.test.observation.pairs, is_long=lifetime > 60 * unit or unit > 1)
     return None
 
 
-def _are_one_step(ours: float, theirs: float, pairs: list[Pair]) -> bool:
-    """Whether two moments lie between the same two calls of the test, or the earlier run's before them all."""
+def _counts_down(ours: float, theirs: float, pairs: list[Pair], *, is_long: bool) -> Evidence | None:
+    """From moments between the same two calls, or from before the test. A count from 60 may as well be one of calls."""
     at = bisect(pairs, ours + 1, key=lambda pair: pair.before.started)
     first = bisect(pairs, ours - 1, key=lambda pair: pair.before.started)
+    if is_long and any(pair.writes and abs(pair.after.started - theirs) <= 1 for pair in pairs[first:at]):
+        return _FROM_A_WRITE
     around = [pair.after.started for pair in pairs[max(first - 1, 0) : at + 1]]
-    return not at or min(around) - SLACK <= theirs <= max(around) + SLACK
+    return _COUNTS_DOWN if not at or min(around) - SLACK <= theirs <= max(around) + SLACK else None
 
 
-def _spelled_duration(left: tuple[float, int], right: tuple[float, int], case: Case) -> Evidence | None:
+def _spelled_duration(left: Length, right: Length, case: Case) -> Evidence | None:
     calls = case.pair.before, case.pair.after
-    fits = all(took <= _took(call) + 0.001 for (took, _), call in zip((left, right), calls, strict=True))
-    if fits and (left[1] or right[1] or case.field.name.stopwatch):
+    fits = all(one.seconds <= _took(call) + 0.001 for one, call in zip((left, right), calls, strict=True))
+    decimals, is_short = max(left.decimals, right.decimals), max(left.seconds, right.seconds) < HOUR
+    if fits and (decimals or case.field.name.stopwatch):
         return _TOOK
-    if case.name.age and max(left[0], right[0]) < HOUR:
+    if case.name.age and is_short and (left.seconds % 10 or right.seconds % 10):
         return Evidence("clock", "an age, by its name", True)
-    is_measured = max(left[1], right[1]) >= _MEASURED and max(left[0], right[0]) < HOUR  # a job outlasts its call
+    is_measured = decimals >= _MEASURED and is_short  # a job outlasts its call
     return Evidence("clock", "a time measured to the microsecond", True) if is_measured else None
 
 

@@ -157,7 +157,7 @@ def _keeps_what_is_broken(control: Case, case: Case) -> bool:
 def _is_proof(evidence: Evidence, piece: Any, one: Difference) -> bool:
     """A duration may fit its call by chance, and a whole time is held to the control's own drift."""
     is_a_time_within = bool((piece != one.before and times.of_value(piece)) or times.is_recent(str(piece)))
-    is_exact = evidence.reason != "clock" or is_a_time_within or evidence is clock.FROM_A_FIXED_MOMENT
+    is_exact = evidence.reason != "clock" or is_a_time_within or evidence in clock.BEYOND_CHANCE
     return is_exact and not evidence.assumed
 
 

@@ -112,7 +112,7 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
     if type(x) is not str:
         return True
     if (took := times.measured(x)) and (takes := times.measured(y)):
-        return took[0] / 10 < takes[0] < took[0] * 10
+        return took.notation == takes.notation and took.seconds / 10 < takes.seconds < took.seconds * 10
     samples = [(x, other) for other in case.controls if type(other) is str and other != x]
     samples = samples or [both for both in movement.samples if x in both] or movement.samples[:8]
     return any(frame.is_kept(x, y, *both, case) for both in samples if type(both[0]) is type(both[1]) is str)
