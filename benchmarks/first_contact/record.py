@@ -27,6 +27,7 @@ ROUNDS = {
     "round15": ["review_board", "mailman", "glance"],
     "round16": ["tryton", "ejabberd", "docker_registry"],
     "round17": ["zabbix", "opensearch", "prometheus"],
+    "round18": ["privacyidea", "medusa", "nautobot"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
