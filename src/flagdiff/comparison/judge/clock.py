@@ -169,7 +169,7 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     one, two, name = case.pair.before, case.pair.after, case.name
     if type(x) is str and _NUMBER(x) and _NUMBER(y):  # as headers, URLs and XML have them
         x, y = (float(side) if "." in side else int(side) for side in (x, y))
-    if type(x) is str:
+    if is_a_length := type(x) is str:
         if times.is_recent(x) and times.is_recent(y):
             return NOW
         if not (left := times.measured(x)):
@@ -198,12 +198,13 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     is_long = (min(x, y) <= 150 and name.entity == "ag") or re.search("day|week|month|year", case.field.key.lower())
     if name.age and not is_long and max(x / running[0], y / running[1]) <= 1000 and (x % 10 or y % 10):
         return Evidence("clock", "an age, by its name", True)
-    for unit in (1, 1000) if name.countdown else ():
+    for unit in (1,) if is_a_length else (1, 1000) if name.countdown else ():
         lifetime, give = -(-max(x, y) // (60 * unit)) * 60 * unit, SLACK + max(running) - HOUR
         give = min(give, 30 + 10 * (lifetime - max(x, y)) / unit)  # one run may be slower, within reason
         if min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4):
             began = one.started - (lifetime - x) / unit, two.started - (lifetime - y) / unit
-            return _counts_down(*began, case.test.observation.pairs, is_long=lifetime > 60 * unit or unit > 1)
+            found = _counts_down(*began, case.test.observation.pairs, is_long=lifetime > 60 * unit or unit > 1)
+            return found if name.countdown or found is _FROM_A_WRITE else None
     return None
 
 

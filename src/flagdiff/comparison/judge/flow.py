@@ -56,6 +56,8 @@ def was_sent(value: Any, case: Case) -> bool:
 def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if type(x) is float or type(y) is float:
         return None
+    if (spelled(x), spelled(y)) in case.flow.ends and not case.is_steady(x):
+        return Evidence("id", "the end of a generated value")
     if type(x) is int or (x.isdecimal() and y.isdecimal()):
         return _number(spelled(x), spelled(y), case, inside)
     if " " in x and not inside and not ids.are_blobs(x, y):  # prose is judged by its parts
@@ -93,7 +95,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
 def _are_codes(x: str, y: str, addressed: bool) -> bool:
     """Of two texts that a write returned and a request sent: they differ only in parts that are no plain words."""
     parts = ids.differing_parts(x, y)
-    addressed = addressed and all((a + b).isalpha() for a, b in parts)  # else the code beside the words is the id
+    # A code beside other words is itself the id, unless the whole is a name that the server coined.
+    addressed = addressed and (all((a + b).isalpha() for a, b in parts) or ids.are_coined(x, y))
     return (
         bool(parts)
         and ids.could_answer(x, y)
@@ -131,7 +134,8 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     flow, name, key = case.flow, case.field.name, folded(case.field.key)
     text = spelled(case.difference.before).lower()
     code = flow.uses.get((x, y)) if inside and " " in text and len(x) == len(y) >= _A_CODE else None
-    if inside:
+    is_long = min(len(x), len(y)) >= _BEYOND_CHANCE
+    if inside and (len(x) == len(y) or "0" not in (x[0], y[0])):  # else it has lost or gained its padding
         x, y = x.lstrip("0") or "0", y.lstrip("0") or "0"
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
     if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
@@ -150,11 +154,11 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     else:
         is_anothers = name.entity in flow.entities and origin.entities and name.entity not in origin.entities
         fits = (name.id and not is_anothers) or name.entity in origin.entities or key in origin.keys | flow.id_keys
-    if not (fits or min(len(x), len(y)) >= _BEYOND_CHANCE or case.movement() or _holds_only_ids(case)):
+    if not (fits or is_long or case.movement() or _holds_only_ids(case)):
         return Breach("value_changed", chance=True)
     if use and origin.started < use.started:
         return Evidence("id", f"created by {origin.route}, then requested")
-    if origin.surely:
+    if origin.surely or (case.test.is_a_control and origin.started < case.pair.before.started):
         return Evidence("id", f"created by {origin.route}")
     return Evidence("id", f"a new entity's number, first seen in {origin.route}", True)
 

@@ -55,8 +55,8 @@ class Verdict(NamedTuple):
 class Test:
     """An observation with the profile, and what follows from the test as a whole."""
 
-    def __init__(self, observation: Observation, profile: Profile) -> None:
-        self.observation, self.profile = observation, profile
+    def __init__(self, observation: Observation, profile: Profile, *, is_a_control: bool = False) -> None:
+        self.observation, self.profile, self.is_a_control = observation, profile, is_a_control
         self.renaming = references.renaming(observation.pairs)
         self.second_numbers = references.second_numbers(observation.pairs)
         self.out_of_step = timeline.out_of_step(observation)
@@ -79,9 +79,15 @@ class Test:
         return references.shortened(self.renaming)
 
     @cached_property
+    def crossed(self) -> set[Difference]:
+        return references.crossed(self.observation.pairs, self.observation.shared)
+
+    @cached_property
     def controls(self) -> dict[Pair, "Test"]:
         """For each pair of each control, that control as a test of its own."""
-        tests = [Test(control, self.profile.of_the_controls) for control in self.observation.controls]
+        tests = [
+            Test(control, self.profile.of_the_controls, is_a_control=True) for control in self.observation.controls
+        ]
         return {pair: test for test in tests for pair in test.observation.pairs}
 
     @cached_property

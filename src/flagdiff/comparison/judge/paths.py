@@ -12,10 +12,14 @@ from flagdiff.shapes import ids
 
 
 def is_renamed(both: Both, pair: Pair, profile: Profile) -> bool:
-    """Whether two segments of a path are one generated value."""
+    """Whether two segments of a path are one generated value, or hold one, as `Orders(7)` and `7:cancel` do."""
     x, y = both
     use, parts = profile.flow.uses.get(both), ids.differing_parts(x, y)
-    if both in profile.flow.origins or (use and use.parts != {"doubt"}):
+    if (
+        both in profile.flow.origins
+        or (use and use.parts != {"doubt"})
+        or (parts and all(map(profile.flow.is_id, parts)))
+    ):
         return True
     moves_in_a_control = any(sent.before == x for control in pair.controls for sent in control.sent)
     if moves_in_a_control and ids.could_answer(x, y):

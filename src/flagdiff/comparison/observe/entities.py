@@ -27,12 +27,15 @@ def value_at(body: Any, place: Place) -> Any:
 def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -> Iterator[tuple[Both, str, bool]]:
     """Serial numbers under an id's key: in the answer to a write, or beside a name or a birth of this run."""
     a = calls[0]
+    resource = stem(next(filter(str.isalpha, (part.partition(".")[0] for part in reversed(a.segments))), ""))
     serials = [
-        one for one in pair.differences if name_of(last_key(one.steps)).id and _are_serials(one.before, one.after)
+        one
+        for one in pair.differences
+        if name_of(key := last_key(one.steps)).id or (a.exchange.status == 201 and _is_the_number_of(resource, key))
+        if _are_serials(one.before, one.after)
     ]
     if not (serials or pair.writes):
         return
-    resource = stem(next((part for part in reversed(a.segments) if part.isalpha()), ""))
     makes = pair.writes and a.exchange.status < 300 and a.exchange.method in ("POST", "PUT")
     surely = a.exchange.status in (201, 202) or "location" in a.exchange.headers
     makes = makes and (surely or not _LOGIN.search(a.path.rstrip("/").rpartition("/")[2] + a.operation))
@@ -42,16 +45,22 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
     for one in serials:
         place, name = place_of(one.at), name_of(last_key(one.steps))
         both, holder = (spelled(one.before), spelled(one.after)), value_at(body, place[:-1])
-        is_own = name.own_id or own_id_key(holder) is None
+        is_own = name.own_id or not name.id or own_id_key(holder) is None
         if makes and is_own and not one.in_token and both[0] != a.segments[-1] and _was_made(body, place):
             yield both, name.entity or resource, surely and name.own_id
+            if all(inner := [ids.from_base64(side) or "" for side in both]):  # a cursor holds the bare number
+                yield from ((bare, name.entity or resource, False) for bare in ids.differing_parts(*inner))
         elif name.own_id and type(holder) is dict and _was_born(holder, beside[one.at[0]], run_start):
             yield both, name_of(last_key(place[:-1])).entity or resource, False
     left, right = (call.exchange.headers.get("location", "").rstrip("/").split("/") for call in calls)
     told = any(spelled(one.before) == left[-1] or spelled(one.after) == right[-1] for one in serials)
-    told |= (key := own_id_key(body)) is not None and spelled(body[key]) == left[-1]
+    told |= (own := own_id_key(body)) is not None and spelled(body[own]) == left[-1]
     if makes and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
         yield (left[-1], right[-1]), stem(left[-2]), True
+
+
+def _is_the_number_of(resource: str, key: str) -> bool:
+    return list(map(stem, words(key))) in (["number"], [resource, "number"])
 
 
 def _are_serials(x: Any, y: Any) -> bool:

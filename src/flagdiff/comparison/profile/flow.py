@@ -14,7 +14,7 @@ from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 
-_LONGEST = 2000
+_LONGEST, _LONG_CODE = 2000, 12
 _WORD = re.compile(r"[^\W_]+")
 _AHEAD = 10  # seconds, from which a time is one in the future
 
@@ -125,6 +125,12 @@ class Flow:
             if use.made_up < inf and len(x) > 3:
                 found[x].add(y)
         return dict(found)
+
+    @cached_property
+    def ends(self) -> set[Both]:
+        """The last four characters of long generated codes, by which a key or a card is shown."""
+        codes = (x for x in self.partners if len(x) >= _LONG_CODE and x[-_LONG_CODE:].isalnum())
+        return {(x[-4:], y[-4:]) for x in codes for y in self.partners[x]}
 
     @cached_property
     def values(self) -> set[str]:

@@ -1,0 +1,113 @@
+"""Values that a server makes of a generated one. Each suite has a faithful later run, and one with a bug."""
+
+import base64
+import json
+import random
+from datetime import timedelta
+
+import pytest
+from support import SIDES, blocking, call, compare
+
+
+def found(folder, suite, *bug, controlled):
+    """The suite takes a run's first serial number, its generator and its start. Only the later run gets `bug`."""
+    off, control, on = (
+        suite(serial, random.Random(side), SIDES[side][0], *bug * (side == "on"))
+        for serial, side in ((317, "off"), (352, "control"), (409, "on"))
+    )
+    return blocking(compare(folder, off, on, control=control if controlled else None))
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def keyed_path(n, _, __, ahead=0):
+    made = [call("POST /svc/Rooms", {"Id": n + at}, status=201, send={"Floor": at}) for at in (0, 1)]
+    return [*made, call(f"GET /svc/Rooms({n})", {"Id": n + ahead})]
+
+
+def custom_method(n, _, __, state="stopped"):
+    return [call("POST /jobs", {"id": n}, status=201), call(f"POST /jobs/{n}:cancel", {"state": state})]
+
+
+def padded(n, _, __, width=6):
+    return [call("POST /receipts", {"id": n, "code": f"R-{n:0{width}}"}, status=201)]
+
+
+def numbered(n, _, __, ahead=0):
+    made = {"id": 9000 + 3 * n, "ticket_number": n}
+    return [call("POST /tickets.json", made, status=201), call("GET /latest", made | {"ticket_number": n + ahead})]
+
+
+def connection(n, _, start, last=1):
+    nodes = [{"id": encoded(f"Note:{n + at}"), "rank": at} for at in (0, 1)]
+    cursors = [encoded(json.dumps([(start + timedelta(seconds=at)).isoformat(), n + at])) for at in (0, 1)]
+    edges = [{"cursor": cursor, "node": node} for cursor, node in zip(cursors, nodes, strict=True)]
+    made = [call("POST /notes", node, send={"rank": node["rank"]}) for node in nodes]
+    return [*made, call("GET /notes", {"edges": edges, "endCursor": cursors[last]})]
+
+
+def hint(_, chance, __, end=slice(-4, None)):
+    key = "live_" + base64.b32encode(chance.randbytes(20)).decode()
+    return [call("POST /keys", {"key": key}, status=201), call("GET /keys", [{"shown": f"live_...{key[end]}"}])]
+
+
+def card(_, chance, __, end=slice(-4, None)):
+    number = str(chance.randrange(10**15, 10**16))
+    return [call("POST /cards", {"last4": number[end]}, status=201, send={"number": number})]
+
+
+def coined(n, _, __, host="git"):
+    name = {317: "calm-fjord-48120", 352: "hollow-ridge-90377", 409: "amber-meadow-15564"}[n]
+    return [call("POST /sites", {"name": name}, status=201), call(f"GET /sites/{name}", {"at": f"{host}/{name}.git"})]
+
+
+def throttled(n, _, __, lifetime=900):
+    refusal = {"detail": f"Try again in {lifetime - 1 - n // 400} seconds."}
+    return [call("POST /codes", {}), call("POST /codes", refusal, status=429)]
+
+
+@pytest.mark.parametrize("controlled", [False, True])
+@pytest.mark.parametrize(
+    ("suite", "bug", "field"),
+    [
+        (keyed_path, 1, "Id"),
+        (custom_method, "running", "state"),
+        (padded, 1, "code"),
+        (padded, 8, "code"),
+        (numbered, 1, "ticket_number"),
+        (connection, 0, "endCursor"),
+        (hint, slice(5, 9), "[].shown"),
+        (card, slice(4), "last4"),
+        (coined, "svn", "at"),
+        (throttled, 60, "detail"),
+    ],
+)
+def test_it_is_quiet_without_the_bug_and_blocks_with_it(tmp_path, suite, bug, field, controlled):
+    assert found(tmp_path, suite, controlled=controlled) == []
+    assert [one.split()[0] for one in found(tmp_path, suite, bug, controlled=controlled)] == [field]
+
+
+@pytest.mark.parametrize(
+    ("key", "off", "on"),
+    [
+        ("variant", "summer-collection-blue", "summer-collection-gray"),
+        ("iban", "NL91ABNA0417164300", "NL91ABNA0417169999"),
+        ("house_number", 12, 21),
+        ("length", "PT4M58S", "PT4M41S"),
+    ],
+)
+def test_plain_data_in_a_new_entity_is_made_of_nothing(tmp_path, key, off, on):
+    before, after = ([call("POST /orders", {"id": n, key: value}, status=201)] for n, value in ((4, off), (9, on)))
+    assert blocking(compare(tmp_path, before, after)) == [f"{key} value_changed"]
+
+
+def test_a_path_with_another_number_that_nothing_made_is_another_call(tmp_path):
+    off, on = ([call(), call(f"GET /svc/Rooms({n})", {})] for n in (4, 5))
+    assert blocking(compare(tmp_path, off, on)) == ["- endpoint_gone", "- endpoint_new"]
+
+
+def test_a_counter_that_each_read_moves_may_count_on_from_run_to_run(tmp_path):
+    off, control, on = ([call(body={"views": start + n}) for n in range(3)] for start in (5210, 5244, 5301))
+    assert blocking(compare(tmp_path, off, on, control=control)) == []
