@@ -3,10 +3,13 @@
 import base64
 import json
 import random
+import uuid
 from datetime import timedelta
 
 import pytest
-from support import SIDES, blocking, call, compare
+from support import SIDES, blocking, call, compare, write_har
+
+import flagdiff
 
 
 def found(folder, suite, *bug, controlled):
@@ -53,6 +56,16 @@ def hint(_, chance, __, end=slice(-4, None)):
     return [call("POST /keys", {"key": key}, status=201), call("GET /keys", [{"shown": f"live_...{key[end]}"}])]
 
 
+def elided(_, chance, __, other=False):
+    keys = ["pub_" + chance.randbytes(24).hex() for _ in range(2)]
+    return [call("POST /keys", {"key": keys[0], "shown": f"{keys[other][:7]}***{keys[other][-3:]}"}, status=201)]
+
+
+def suffixed(n, chance, __, start=0):
+    made = f"{n * 17}{n * 23}" + str(uuid.UUID(int=chance.getrandbits(128), version=4))[8:]
+    return [call("POST /racks", {"id": made, "handle": f"rack_{made[start : start + 4]}"}, status=201)]
+
+
 def card(_, chance, __, end=slice(-4, None)):
     number = str(chance.randrange(10**15, 10**16))
     return [call("POST /cards", {"last4": number[end]}, status=201, send={"number": number})]
@@ -79,6 +92,8 @@ def throttled(n, _, __, lifetime=900):
         (numbered, 1, "ticket_number"),
         (connection, 0, "endCursor"),
         (hint, slice(5, 9), "[].shown"),
+        (elided, True, "shown"),
+        (suffixed, 2, "handle"),
         (card, slice(4), "last4"),
         (coined, "svn", "at"),
         (throttled, 60, "detail"),
@@ -111,3 +126,38 @@ def test_a_path_with_another_number_that_nothing_made_is_another_call(tmp_path):
 def test_a_counter_that_each_read_moves_may_count_on_from_run_to_run(tmp_path):
     off, control, on = ([call(body={"views": start + n}) for n in range(3)] for start in (5210, 5244, 5301))
     assert blocking(compare(tmp_path, off, on, control=control)) == []
+
+
+def badges(seed, used):
+    chance = random.Random(seed)
+    serials = [f"BADGE{n:04}{chance.getrandbits(16):04X}" for n in range(5)]
+    made = [call("POST /badges", {"serial": serial}, send={"n": n}) for n, serial in enumerate(serials)]
+    return made + [call(f"GET /badges/{serial}", {}) for serial in serials[:used]]
+
+
+def test_codes_that_requests_sent_speak_for_the_others_of_their_field(tmp_path):
+    report = compare(tmp_path, badges(1, used=2), badges(2, used=2))
+    assert blocking(report) == []
+    assert any(one.assumed for one in report.comparisons[0].noise)
+
+
+def test_codes_that_nothing_explains_are_one_unsure_change(tmp_path):
+    for side in ("off", "on"):
+        for n, made in enumerate(badges(side, used=0)):
+            write_har(tmp_path / side / f"test{n}.har", [made], side)
+    [row] = flagdiff.compare(tmp_path / "off", tmp_path / "on").comparisons[0].causes
+    assert (row.blocking, row.risk, len(row.findings)) == (True, "unsure", 5)
+
+
+def test_the_id_of_an_rpc_answer_is_no_new_entity(tmp_path):
+    off, on = ([call("POST /rpc", {"jsonrpc": "2.0", "id": n, "result": True})] for n in (1, 2))
+    assert blocking(compare(tmp_path, off, on)) == ["id value_changed"]
+
+
+def test_a_control_does_not_free_a_code_from_its_other_sightings(tmp_path):
+    def read_back(serial, again):
+        return [call("POST /badges", {"serial": serial}), call("GET /badges/last", {"serial": again or serial})]
+
+    off, control = read_back("BADGE0001A7F3", ""), read_back("BADGE000104C9", "")
+    assert blocking(compare(tmp_path, off, read_back("BADGE00015E12", ""), control=control)) == []
+    assert blocking(compare(tmp_path, off, read_back("BADGE00015E12", "BADGE0002B880"), control=control))

@@ -198,6 +198,12 @@ def may_be_drawn(x: str, y: str) -> bool:
     return len(x) == len(y) >= 4 and (x + y).isalnum() and not (x + y).isdecimal() and 2 * _distance(x, y) > len(x)
 
 
+def are_codes(x: str, y: str) -> bool:
+    """Two words of one length, with letters and digits, that nobody would say."""
+    is_mixed = (x + y).isalnum() and not (x + y).isalpha() and not (x + y).isdecimal()
+    return is_mixed and len(x) == len(y) >= 8 and _distance(x, y) >= 2
+
+
 def could_answer(x: str, y: str) -> bool:
     """Whether two values may be ids of one sort, given evidence that they are ids at all."""
     if is_uuid(x) or is_uuid(y):

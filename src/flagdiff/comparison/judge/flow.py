@@ -56,8 +56,8 @@ def was_sent(value: Any, case: Case) -> bool:
 def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if type(x) is float or type(y) is float:
         return None
-    if (spelled(x), spelled(y)) in case.flow.ends and not case.is_steady(x):
-        return Evidence("id", "the end of a generated value")
+    if type(x) is str and 3 - inside < len(x) <= 12 and y in case.test.shortened.get(x, ()) and not case.is_steady(x):
+        return Evidence("id", "the start or the end of a generated value")
     if type(x) is int or (x.isdecimal() and y.isdecimal()):
         return _number(spelled(x), spelled(y), case, inside)
     if " " in x and not inside and not ids.are_blobs(x, y):  # prose is judged by its parts
@@ -116,7 +116,7 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
         return True
     if (x, y) in test.profile.made_twice and case.pair.writes:
         return True
-    if len(x) != 36 and y not in test.shortened.get(x, (y,)):
+    if 6 < len(x) != 36 and y not in test.shortened.get(x, (y,)):
         return True
     if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another
         return True

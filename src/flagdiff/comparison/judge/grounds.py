@@ -76,7 +76,7 @@ class Test:
 
     @cached_property
     def shortened(self) -> dict[str, set[str]]:
-        return references.shortened(self.renaming)
+        return references.shortened(self.renaming, self.profile.flow)
 
     @cached_property
     def crossed(self) -> set[Difference]:

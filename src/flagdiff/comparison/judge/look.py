@@ -6,7 +6,6 @@ from typing import Any
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import VALUE
-from flagdiff.comparison.profile.variation import SHORT_ID
 from flagdiff.model.fields import words
 from flagdiff.model.values import spelled, type_name
 from flagdiff.shapes import ids, times
@@ -19,6 +18,7 @@ _CODED = re.compile(r"(?=.*\d)(?=.*[a-z])[\w.~+=-]{16,}", re.IGNORECASE).fullmat
 _LINK = re.compile(r"://|^/[a-z]+\d?/|\?\w+=").search
 _WORDS = -12  # bits, below which two draws are words beyond doubt
 _MANY_DIGITS = 5  # as a port or a count of bytes has, and few prices
+_LONGEST_CODE = 32
 _PLACEHOLDER = re.compile(r"(undefined|null|none|nan|0|-1|)", re.IGNORECASE).fullmatch
 
 
@@ -30,10 +30,10 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
         return False
     if ids.same_generator(x, y, evidence=False) or ids.are_blobs(x, y):
         return True
-    if len(x) == len(y) <= 2 * SHORT_ID and (x + y).isalnum() and not (x + y).isalpha():
-        hinted = hinted or (x[:SHORT_ID], y[:SHORT_ID]) in case.test.profile.variation.starts
     origin, random = case.flow.origins.get((x, y)), case.test.profile.variation.random
     keys = random.keys() & {folded(case.field.key), *(origin.keys if origin else ())}  # wherever it turns up
+    if origin and ids.are_codes(x, y) and any((key, len(x)) in case.flow.coded for key in origin.keys):
+        return True
     if origin and ids.are_coined(x, y, shared=1):  # a write gives each thing a name like it
         return bool(keys)
     is_like_the_draws = any(
@@ -96,8 +96,21 @@ def may_be_chance(case: Case) -> bool:
         return True
     between = case.test.profile.variation.between.get((case.pair.route, one.steps, VALUE))
     some = [(one.before, one.after), *(between.samples[:20] if between else ())]
-    unrelated = [(x, y) for x, y in some if type(x) is type(y) is str and set(words(x)).isdisjoint(words(y))]
-    return unrelated[:1] == some[:1] and min(len({*side}) for side in zip(*unrelated, strict=True)) >= 3
+    for are_unrelated in (_share_no_word, _differ_in_codes):
+        unrelated = [(x, y) for x, y in some if type(x) is type(y) is str and are_unrelated(x, y)]
+        if unrelated[:1] == some[:1] and min(len({*side}) for side in zip(*unrelated, strict=True)) >= 3:
+            return True
+    return False
+
+
+def _share_no_word(x: str, y: str) -> bool:
+    return set(words(x)).isdisjoint(words(y))
+
+
+def _differ_in_codes(x: str, y: str) -> bool:
+    parts = ids.differing_parts(x, y) if len(x) <= _LONGEST_CODE and " " not in x else []
+    are_codes = all(len(a) == len(b) > 2 and not (a + b).isalpha() for a, b in parts)
+    return are_codes and not all((a + b).isdecimal() for a, b in parts)
 
 
 def _are_unguessable(a: str, b: str) -> bool:

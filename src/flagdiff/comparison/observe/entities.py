@@ -45,6 +45,8 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
     for one in serials:
         place, name = place_of(one.at), name_of(last_key(one.steps))
         both, holder = (spelled(one.before), spelled(one.after)), value_at(body, place[:-1])
+        if holder is body and type(body) is dict and "jsonrpc" in body and name.own_id:  # the id of the call
+            continue
         is_own = name.own_id or not name.id or own_id_key(holder) is None
         if makes and is_own and not one.in_token and both[0] != a.segments[-1] and _was_made(body, place):
             yield both, name.entity or resource, surely and name.own_id

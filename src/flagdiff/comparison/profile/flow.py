@@ -1,7 +1,7 @@
 """Where each value came from, and where it went."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from math import inf
@@ -14,7 +14,7 @@ from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 
-_LONGEST, _LONG_CODE = 2000, 12
+_LONGEST = 2000
 _WORD = re.compile(r"[^\W_]+")
 _AHEAD = 10  # seconds, from which a time is one in the future
 
@@ -127,10 +127,15 @@ class Flow:
         return dict(found)
 
     @cached_property
-    def ends(self) -> set[Both]:
-        """The last four characters of long generated codes, by which a key or a card is shown."""
-        codes = (x for x in self.partners if len(x) >= _LONG_CODE and x[-_LONG_CODE:].isalnum())
-        return {(x[-4:], y[-4:]) for x in codes for y in self.partners[x]}
+    def coded(self) -> set[tuple[str, int]]:
+        """The keys under which writes returned several codes that requests then sent, with their length."""
+        counts = Counter(
+            (key, len(x))
+            for (x, y), origin in self.origins.items()
+            if (use := self.uses.get((x, y))) and origin.started < use.started and ids.are_codes(x, y)
+            for key in origin.keys
+        )
+        return {sort for sort, count in counts.items() if count > 1}
 
     @cached_property
     def values(self) -> set[str]:

@@ -6,10 +6,13 @@ from operator import itemgetter
 
 from flagdiff.comparison.observe.observation import VALUE, Both, Difference, Pair
 from flagdiff.comparison.pairing.renaming import Renaming
+from flagdiff.comparison.profile.flow import Flow
 from flagdiff.model.fields import Step
 from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import name_of
+
+_SHORT = (3, 4, 5, 6, 7, 8, 10, 12)  # characters
 
 Made = tuple[Both, tuple[Both, ...]]  # a new entity's id, and the headers in which its requests differed
 
@@ -37,14 +40,17 @@ def allows(known: Renaming, x: str, y: str) -> bool:
     return known.allows(x, y) and all(known.allows(*both) for both in ids.inner_ids(x, y))
 
 
-def shortened(known: Renaming) -> dict[str, set[str]]:
-    """The starts of the earlier run's ids, without dashes -> the later run's. Ids that start with a time have none."""
+def shortened(known: Renaming, flow: Flow) -> dict[str, set[str]]:
+    """The starts and ends of the earlier run's long ids and keys -> the later run's. A start may be a time instead."""
     found = defaultdict(set)
     for x, y in known.forward.items():
-        if x[:3] != y[:3] and ids.sort_of(x):
-            a, b = x.replace("-", ""), y.replace("-", "")
-            for length in (7, 8, 10, 12, *[len(a)] * (a != x)):
-                found[a[:length]].add(b[:length])
+        a, b = (side.removeprefix(ids.prefix_of(side)).replace("-", "") for side in (x, y))
+        is_a_code = len(a) > _SHORT[-1] and (ids.is_uuid(x) or x[-_SHORT[-1] :].isalnum())
+        if is_a_code and (y in flow.partners.get(x, ()) or ids.same_generator(x, y, evidence=False)):
+            for length in (*_SHORT, *[len(a)] * (a != x)):
+                found[a[-length:]].add(b[-length:])
+                if a[:3] != b[:3]:
+                    found[a[:length]].add(b[:length])
     return found
 
 
@@ -96,5 +102,9 @@ def crossed(pairs: list[Pair], shared: set[str]) -> set[Difference]:
         if type(one.before) is type(one.after) is str
         and not (allows(own, one.before, one.after) and shared.isdisjoint((one.before, one.after)))
         and not times.of_value(one.before)
-        and (ids.same_generator(one.before, one.after, evidence=True) or ids.blur(one.before) != one.before)
+        and _are_references(one.before, one.after)
     }
+
+
+def _are_references(x: str, y: str) -> bool:
+    return ids.are_codes(x, y) or ids.same_generator(x, y, evidence=True) or ids.blur(x) != x

@@ -20,8 +20,6 @@ Where = tuple[Route, Steps, str]  # with a family of differences
 CALLS, ITEMS, FIELDS, ORDER = "calls", "items", "fields", "order"
 TYPES, REFERENCES, TIMELINE = "types", "references", "timeline"
 
-SHORT_ID = 6  # characters, at least
-
 _FAMILIES = {"item_added": ITEMS, "item_removed": ITEMS, "field_added": FIELDS, "field_removed": FIELDS}
 _MOST_SAMPLES = 200
 
@@ -131,13 +129,6 @@ class Variation:
                 if type(x) is type(y) is str and (moved := dict(ids.differing_parts(x, y))):
                     found |= {(last_key(steps), a) for a, b in pairwise(ids.PARTS.findall(x[:500])) if b in moved}
         return found
-
-    @cached_property
-    def starts(self) -> set[tuple[str, str]]:
-        """How long generated values start in each run. A short id is cut from such a value."""
-        moved = (movement.values for where, movement in self.between.items() if where[2] == VALUE)
-        texts = (both for values in moved for both in values if type(both[0]) is str and len(both[0]) > 2 * SHORT_ID)
-        return {(x[:SHORT_ID], y[:SHORT_ID]) for x, y in texts if ids.looks_generated(x) and x[:3] != y[:3]}
 
     @cached_property
     def random(self) -> dict[str, set[tuple[int, int]]]:
