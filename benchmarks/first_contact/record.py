@@ -28,6 +28,7 @@ ROUNDS = {
     "round16": ["tryton", "ejabberd", "docker_registry"],
     "round17": ["zabbix", "opensearch", "prometheus"],
     "round18": ["privacyidea", "medusa", "nautobot"],
+    "round19": ["roundup", "apostrophe", "pulp"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
