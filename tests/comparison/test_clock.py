@@ -208,8 +208,9 @@ def test_a_control_does_not_free_a_lifetime_that_a_write_began(tmp_path, spell, 
     assert (not blocking(compare(tmp_path, held(1200, 0), held(lifetime, 1), control=held(1200, -1)))) == passes
 
 
-def test_a_quota_of_sixty_calls_is_no_lifetime(tmp_path):
-    off, control, on = ([call("POST /a", {}), call("GET /b", {"remaining": left})] for left in (59, 58, 41))
+@pytest.mark.parametrize("quota", [60, 120])
+def test_a_quota_of_calls_is_no_lifetime(tmp_path, quota):
+    off, control, on = ([call("POST /a", {}), call("GET /b", {"remaining": quota - n})] for n in (1, 2, 19))
     assert not blocking(compare(tmp_path, off, on, control=control))
 
 
@@ -220,6 +221,9 @@ def test_a_quota_of_sixty_calls_is_no_lifetime(tmp_path):
         ("uptime", "00:03:12", "00:07:41", []),
         ("idleTimeout", "00:05:00", "00:10:00", ["idleTimeout value_changed"]),
         ("idleTimeout", "300s", "600s", ["idleTimeout value_changed"]),
+        ("uptime", "40s", "1m10s", []),
+        ("log", "Done in 3.000ms", "Done in 5.000ms", []),
+        ("openSince", "09:15:07", "07:15:07", ["openSince value_changed"]),
         ("opens", "09:00:00", "09:30:00", ["opens value_changed"]),
         ("lap", "00:01:23.456000", "00:01:24.102000", ["lap value_changed"]),
         ("took", "PT0.004S", "0.007s", ["took format_changed"]),
@@ -235,6 +239,11 @@ def test_a_time_that_is_cut_to_the_minute_follows_the_clock_to_the_minute(tmp_pa
     monkeypatch.setitem(SIDES, "on", (ON + timedelta(seconds=40), 7002))
     off, on = ({"until": int(start.timestamp()) + 60 * ahead} for start, ahead in ((OFF, 90), (ON, minutes)))
     assert (not blocking(compare(tmp_path, off, on))) == passes
+
+
+def test_a_fixed_time_may_not_move_by_a_minute_between_runs_that_are_seconds_apart(tmp_path, monkeypatch):
+    monkeypatch.setitem(SIDES, "on", (OFF + timedelta(seconds=20), 7002))
+    assert blocking(compare(tmp_path, {"ends": "2026-06-01T10:30:00Z"}, {"ends": "2026-06-01T10:31:00Z"}))
 
 
 @pytest.mark.parametrize(("minutes", "passes"), [((4, 3, 2), True), ((2, 3, 4), False)])

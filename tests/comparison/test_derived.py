@@ -71,16 +71,6 @@ def card(_, chance, __, end=slice(-4, None)):
     return [call("POST /cards", {"last4": number[end]}, status=201, send={"number": number})]
 
 
-def coined(n, _, __, host="git"):
-    name = {317: "calm-fjord-48120", 352: "hollow-ridge-90377", 409: "amber-meadow-15564"}[n]
-    return [call("POST /sites", {"name": name}, status=201), call(f"GET /sites/{name}", {"at": f"{host}/{name}.git"})]
-
-
-def throttled(n, _, __, lifetime=900):
-    refusal = {"detail": f"Try again in {lifetime - 1 - n // 400} seconds."}
-    return [call("POST /codes", {}), call("POST /codes", refusal, status=429)]
-
-
 @pytest.mark.parametrize("controlled", [False, True])
 @pytest.mark.parametrize(
     ("suite", "bug", "field"),
@@ -95,8 +85,6 @@ def throttled(n, _, __, lifetime=900):
         (elided, True, "shown"),
         (suffixed, 2, "handle"),
         (card, slice(4), "last4"),
-        (coined, "svn", "at"),
-        (throttled, 60, "detail"),
     ],
 )
 def test_it_is_quiet_without_the_bug_and_blocks_with_it(tmp_path, suite, bug, field, controlled):
@@ -109,8 +97,11 @@ def test_it_is_quiet_without_the_bug_and_blocks_with_it(tmp_path, suite, bug, fi
     [
         ("variant", "summer-collection-blue", "summer-collection-gray"),
         ("iban", "NL91ABNA0417164300", "NL91ABNA0417169999"),
-        ("house_number", 12, 21),
-        ("length", "PT4M58S", "PT4M41S"),
+        ("number", 120, 210),
+        ("order_number", 2, 3),
+        ("length", "PT3M59S", "PT4M0S"),
+        ("closes", "17:59:59", "18:00:00"),
+        ("label", "REV-0004", "REV-0009"),
     ],
 )
 def test_plain_data_in_a_new_entity_is_made_of_nothing(tmp_path, key, off, on):
@@ -123,8 +114,9 @@ def test_a_path_with_another_number_that_nothing_made_is_another_call(tmp_path):
     assert blocking(compare(tmp_path, off, on)) == ["- endpoint_gone", "- endpoint_new"]
 
 
-def test_a_counter_that_each_read_moves_may_count_on_from_run_to_run(tmp_path):
-    off, control, on = ([call(body={"views": start + n}) for n in range(3)] for start in (5210, 5244, 5301))
+@pytest.mark.parametrize("starts", [(5210, 5244, 5301), (5, 6, 7)])
+def test_a_counter_that_each_read_moves_may_count_on_from_run_to_run(tmp_path, starts):
+    off, control, on = ([call(body={"views": start + n}) for n in range(3)] for start in starts)
     assert blocking(compare(tmp_path, off, on, control=control)) == []
 
 
@@ -161,3 +153,19 @@ def test_a_control_does_not_free_a_code_from_its_other_sightings(tmp_path):
     off, control = read_back("BADGE0001A7F3", ""), read_back("BADGE000104C9", "")
     assert blocking(compare(tmp_path, off, read_back("BADGE00015E12", ""), control=control)) == []
     assert blocking(compare(tmp_path, off, read_back("BADGE00015E12", "BADGE0002B880"), control=control))
+
+
+def test_hosts_that_answer_by_turns_are_no_references(tmp_path):
+    off, control, on = (
+        [call(f"GET /{n}", {"host": f"appsrv{host}"}) for n, host in enumerate(hosts.split())]
+        for hosts in ("01 12 23", "12 23 01", "23 01 01")
+    )
+    assert blocking(compare(tmp_path, off, on, control=control)) == []
+
+
+def test_a_short_digest_is_known_by_its_whole_in_another_test(tmp_path):
+    for side in ("off", "on"):
+        digest = random.Random(side).randbytes(20).hex()
+        write_har(tmp_path / side / "log.har", [call("GET /commit", {"sha": digest})], side)
+        write_har(tmp_path / side / "about.har", [call("GET /about", {"build": digest[:7]})], side)
+    assert blocking(flagdiff.compare(tmp_path / "off", tmp_path / "on")) == []

@@ -40,7 +40,7 @@ def everything(report, folder):
         call(body={"v": 2}, send={"user": {"newPassword": SECRET}}),
         call(body={"v": 2}, send={"lykilord": "Quartz24!"}),
         call(body={"v": 2}, send="user=ann&lykilord=Quartz24%21"),
-        call("GET /thing?lykilord=Quartz2024", {"v": 2}),
+        call("GET /thing?lykilord=Quartz%402024", {"v": 2}),
         call(body={"v": 2}, send={"query": f'mutation {{ login(password: "{SECRET}") }}'}),
         call(body={"v": 2}, send=f"user=ann&client_secret={SECRET}"),
         call(body={"v": f"no user with {SECRET}"}, send={"password": SECRET}),
@@ -67,9 +67,9 @@ def test_a_credential_is_masked(tmp_path, on, raw):
     assert "Quartz" not in everything(report, tmp_path)
 
 
-@pytest.mark.parametrize("value", ["Model3S", "SELECT+%2A+FROM+orders", "https://a.test/Rooms/4"])
+@pytest.mark.parametrize("value", ["ListOrdersV2", "query($id:ID!){a1}", "Ann1@example.com", "https://a.test/B?c=4"])
 def test_a_value_that_only_resembles_a_password_stays_in_the_command(tmp_path, value):
-    off, on = ([call(f"POST /cars?q={value}", {"name": "Model3S", "v": v}, send={"car": "Model3S"})] for v in (1, 2))
+    off, on = ([call("POST /cars", {"v": v}, send={"q": value})] for v in (1, 2))
     command = compare(tmp_path, off, on).findings[0].after_call.curl
     assert value in command
     assert "REQ_" not in command

@@ -10,7 +10,8 @@ from flagdiff.shapes.randomness import odds
 
 A_CARD = "a card number"
 
-_MIXED = re.compile(r"(?=[^\s\"|]{6,64}$)(?![/{\[<]|.*://)(?=.*[a-z])(?=.*[A-Z]).*[0-9!#$%&?].*")
+_IN_A_PASSWORD = "[a-z]", "[A-Z]", "[0-9]", "[!#$%&?*@^]"
+_NO_PASSWORD = re.compile(r'[\s{(,"<]|@.*\.|^/|://|\w=[^=]').search
 
 
 class Span(NamedTuple):
@@ -119,8 +120,8 @@ def is_token(text: str) -> bool:
 
 
 def is_like_a_password(text: str) -> bool:
-    """One word that meets the usual rules for one. So do many names, which a server then gives back."""
-    return _MIXED.fullmatch(text) is not None
+    """One word with both letter cases, a digit and a sign, that is no address and no expression."""
+    return 6 <= len(text) <= 64 and all(re.search(sort, text) for sort in _IN_A_PASSWORD) and not _NO_PASSWORD(text)
 
 
 def is_complaint(text: str) -> bool:

@@ -19,7 +19,6 @@ MASKED = "<masked>"
 _BLANKED = re.compile(r"[*•]{3,}.{0,4}|redacted|[\[<](redacted|filtered|hidden|masked)[\]>]", re.IGNORECASE)
 _IN_ANY_MESSAGE = re.compile("(?i)password|secret|invalid|incorrect|expired")  # masked there, it could be guessed
 _PART = re.compile(r"(?:(?<![^?&#;])([A-Za-z_][\w.%\[\]-]{0,40})=(?=[^=]))?([^\s/?&#;]{8,})")  # of a URL or a form
-_NAMED_PART = re.compile(r"[\w.%\[\]-]+=[^=]")
 _HOST = re.compile(r"\w+://(?:([^\s/?#]*)@)?[^\s/?#]*")
 _MOST_KEPT = 5000  # masked texts, since keys and values repeat
 
@@ -165,17 +164,13 @@ class Mask:
                 if not vouched.holds(part[one.start : one.end], in_body=self._in_body)
             ]
 
-        def may_be_a_password(value: str) -> bool:
-            return looks.is_like_a_password(value) and not self._test.vouched.holds(value, in_body=self._in_body)
-
         if (host := _HOST.match(text)) and host[1]:
             yield Span(*host.span(1), "user")
-        is_one_value = self._in_body and not _NAMED_PART.match(text)
-        if doubted(text) == [Span(0, len(text))] or (is_one_value and may_be_a_password(text)):
+        if doubted(text) == [Span(0, len(text))] or (self._in_body and looks.is_like_a_password(text)):
             yield Span(0, len(text))
         for part in _PART.finditer(text, host.end() if host else 0):
             name, at = unquote(part[1] or ""), part.start(2)
-            if name and may_be_a_password(unquote_plus(part[2])):
+            if name and looks.is_like_a_password(unquote_plus(part[2])):
                 yield Span(at, part.end(), name)
             elif "%" not in part[2]:
                 yield from (Span(at + one.start, at + one.end, name) for one in doubted(part[2]))

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -66,8 +66,8 @@ class Stamp(Struct, frozen=True, gc=False):
 
 class Length(Struct, frozen=True, gc=False):
     seconds: float
-    decimals: int  # without the zeros that fill milliseconds up
-    notation: str  # its unit is no part of that, since many choose it by the size
+    decimals: str
+    notation: Literal["ISO", "dial", "unit"]  # which unit is no part of it, since many choose that by the size
 
 
 @lru_cache(maxsize=1 << 12)
@@ -126,7 +126,7 @@ def measured(text: str) -> Length | None:
         return None
     hours, minutes, amount, unit = found.groups("0")
     seconds = int(hours) * HOUR + int(minutes) * 60 + float(amount) * _SECONDS_IN.get(unit[:1], 1)
-    return Length(seconds, len(amount.partition(".")[2].removesuffix("000")), "P" * (text[0] == "P") + ":" * (not unit))
+    return Length(seconds, amount.partition(".")[2], "ISO" if text[0] == "P" else "unit" if unit else "dial")
 
 
 def from_epoch(number: float) -> Stamp | None:

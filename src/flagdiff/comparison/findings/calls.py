@@ -15,6 +15,7 @@ from flagdiff.shapes.secrets import Mask
 _MOST_BODY, _MOST_HEADER = 4000, 1000
 _REQUEST_ID = re.compile(r"(request|correlation|trace)-?id|^traceparent$|^cf-ray$")
 _NOT_FOR_CURL = re.compile(r":|sec-|(host|content-length|connection|accept-encoding|user-agent|transfer-encoding)$")
+_LIKE_A_PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9!#$%&?])").match
 _MARK = "\ud800"  # stands around a variable's name; masked text has no lone surrogate of its own
 _PREFIX = "REQ_"  # so that a recording cannot name a variable that the reader's shell already has
 
@@ -50,7 +51,7 @@ def asked(call: Call, common: str, mask: Mask) -> str:
         sent += leaves(in_body.value(call.sent))
     for place, value in sorted(sent, key=lambda one: write(one[0])):
         name, text = write(place), spelled(value)
-        if f" {name}={text} " in f" {common} " and not last_key(place).startswith("@xmlns"):
+        if f" {name}={text} " in f" {common} " and not (last_key(place).startswith("@xmlns") or _LIKE_A_PASSWORD(text)):
             found.append(f"{name}={value if type(value) is str else json.dumps(value)}")
     return " ".join(found)[:200]
 

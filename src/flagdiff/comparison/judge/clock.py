@@ -2,12 +2,12 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
-from itertools import islice, product
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, product
 from typing import Any
 
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
-from flagdiff.comparison.observe.observation import Answered, Pair
+from flagdiff.comparison.observe.observation import Answered
 from flagdiff.comparison.profile.variation import TIMELINE
 from flagdiff.model.values import spelled
 from flagdiff.shapes import times
@@ -23,6 +23,7 @@ _GAP = Evidence("clock", "the gap between the call and a time in its answer, or 
 _COUNTS_DOWN = Evidence("clock", "a lifetime of whole minutes, counting down")
 _FROM_A_FIXED_MOMENT = Evidence("clock", "moved by the time between the runs")
 _FROM_A_WRITE = Evidence("clock", "a lifetime of whole minutes, counting down from a write")
+_AGE = Evidence("clock", "an age, by its name", assumed=True)
 BEYOND_CHANCE = _FROM_A_WRITE, _FROM_A_FIXED_MOMENT
 
 _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})?").fullmatch
@@ -110,9 +111,10 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
         ahead_a < -_FAR or _off_by(ahead_a, HOUR / 2 if ahead_a < 0 else DAY) > running
     ):
         return None
+    anchors: Iterable[tuple[float, float]] = _anchors(both, case)
     if a.instant % 60 == 0 == b.instant % 60:  # cut to the minute, whatever its spelling could show
-        slack = max(slack, 59.9)
-    is_as_far = any(abs(a.instant - from_a - b.instant + from_b) <= slack for from_a, from_b in _anchors(both, case))
+        anchors = chain(anchors, ((x - x % 60, y - y % 60) for x, y in _anchors(both, case)))
+    is_as_far = any(abs(a.instant - from_a - b.instant + from_b) <= slack for from_a, from_b in anchors)
     return _AS_FAR if is_as_far else None
 
 
@@ -192,42 +194,56 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     apart, near = (two.started - one.started) * (name.age - name.countdown), 1 + _took(one) + _took(two)
     if abs(apart) > 10 * near and any(abs((y - x) / unit - apart) <= near for unit in (1, 1000)):
         return _FROM_A_FIXED_MOMENT
-    running = [
-        call.started - start + HOUR for call, start in zip((one, two), case.test.observation.run_starts, strict=True)
-    ]
-    is_long = (min(x, y) <= 150 and name.entity == "ag") or re.search("day|week|month|year", case.field.key.lower())
-    if name.age and not is_long and max(x / running[0], y / running[1]) <= 1000 and (x % 10 or y % 10):
-        return Evidence("clock", "an age, by its name", True)
-    for unit in (1,) if is_a_length else (1, 1000) if name.countdown else ():
-        lifetime, give = -(-max(x, y) // (60 * unit)) * 60 * unit, SLACK + max(running) - HOUR
-        give = min(give, 30 + 10 * (lifetime - max(x, y)) / unit)  # one run may be slower, within reason
-        if min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4):
-            began = one.started - (lifetime - x) / unit, two.started - (lifetime - y) / unit
-            found = _counts_down(*began, case.test.observation.pairs, is_long=lifetime > 60 * unit or unit > 1)
-            return found if name.countdown or found is _FROM_A_WRITE else None
+    if name.age and not is_a_length and _is_an_age(x, y, case):
+        return _AGE
+    units = (1,) if is_a_length else (1, 1000)
+    return _counts_down(x, y, case, units) if name.countdown else None
+
+
+def _running(case: Case) -> list[float]:
+    """The seconds for which each run had gone on."""
+    calls = case.pair.before, case.pair.after
+    return [call.started - start for call, start in zip(calls, case.test.observation.run_starts, strict=True)]
+
+
+def _is_an_age(x: float, y: float, case: Case) -> bool:
+    """In seconds or milliseconds, of something from this run or the hour before. A setting is round."""
+    is_long = (min(x, y) <= 150 and case.name.entity == "ag") or re.search(
+        "day|week|month|year", case.field.key.lower()
+    )
+    fits = all(age <= 1000 * (running + HOUR) for age, running in zip((x, y), _running(case), strict=True))
+    return fits and not is_long and bool(x % 10 or y % 10)
+
+
+def _counts_down(x: float, y: float, case: Case, units: tuple[int, ...]) -> Evidence | None:
+    """From whole minutes, and from moments between the same two calls or before the test."""
+    pairs = case.test.observation.pairs
+    for unit in units:
+        lifetime = -(-max(x, y) // (60 * unit)) * 60 * unit
+        give = min(SLACK + max(_running(case)), 30 + 10 * (lifetime - max(x, y)) / unit)  # one run may be slower
+        if not (min(x, y) % (60 * unit) and lifetime - min(x, y) <= min(give * unit, lifetime / 4)):
+            continue
+        ours, theirs = case.pair.before.started - (lifetime - x) / unit, case.pair.after.started - (lifetime - y) / unit
+        first, at = (bisect(pairs, ours + side, key=lambda pair: pair.before.started) for side in (-1, 1))
+        is_a_time = unit == units[-1]  # and no quota of calls, as a plain number of seconds may be
+        if is_a_time and any(pair.writes and abs(pair.after.started - theirs) <= 1 for pair in pairs[first:at]):
+            return _FROM_A_WRITE
+        around = [pair.after.started for pair in pairs[max(first - 1, 0) : at + 1]]
+        return _COUNTS_DOWN if not at or min(around) - SLACK <= theirs <= max(around) + SLACK else None
     return None
-
-
-def _counts_down(ours: float, theirs: float, pairs: list[Pair], *, is_long: bool) -> Evidence | None:
-    """From moments between the same two calls, or from before the test. A count from 60 may as well be one of calls."""
-    at = bisect(pairs, ours + 1, key=lambda pair: pair.before.started)
-    first = bisect(pairs, ours - 1, key=lambda pair: pair.before.started)
-    if is_long and any(pair.writes and abs(pair.after.started - theirs) <= 1 for pair in pairs[first:at]):
-        return _FROM_A_WRITE
-    around = [pair.after.started for pair in pairs[max(first - 1, 0) : at + 1]]
-    return _COUNTS_DOWN if not at or min(around) - SLACK <= theirs <= max(around) + SLACK else None
 
 
 def _spelled_duration(left: Length, right: Length, case: Case) -> Evidence | None:
     calls = case.pair.before, case.pair.after
     fits = all(one.seconds <= _took(call) + 0.001 for one, call in zip((left, right), calls, strict=True))
-    decimals, is_short = max(left.decimals, right.decimals), max(left.seconds, right.seconds) < HOUR
-    if fits and (decimals or case.field.name.stopwatch):
+    if fits and (left.decimals or right.decimals or case.field.name.stopwatch):
         return _TOOK
-    if case.name.age and is_short and (left.seconds % 10 or right.seconds % 10):
-        return Evidence("clock", "an age, by its name", True)
-    is_measured = decimals >= _MEASURED and is_short  # a job outlasts its call
-    return Evidence("clock", "a time measured to the microsecond", True) if is_measured else None
+    if max(left.seconds, right.seconds) >= HOUR:
+        return None
+    if case.name.age:
+        return _AGE
+    is_measured = any(len(one.decimals.removesuffix("000")) >= _MEASURED for one in (left, right))
+    return Evidence("clock", "a time measured to the microsecond", True) if is_measured else None  # a job's, say
 
 
 def _is_a_gap(x: float, y: float, case: Case) -> bool:

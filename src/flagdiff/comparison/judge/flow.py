@@ -19,6 +19,7 @@ CROSSED = Breach("reference_changed", family=REFERENCES)
 
 _is_secret = Mask().is_secret
 _BEYOND_CHANCE = 4  # digits, from which two numbers that equal a pair of ids are those ids
+_MET_BY_CHANCE = 6  # characters, with which some id of a test may start or end
 _A_CODE = 6  # digits, which a sentence has in a row for a one-time code, and hardly for an amount
 
 
@@ -56,7 +57,7 @@ def was_sent(value: Any, case: Case) -> bool:
 def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     if type(x) is float or type(y) is float:
         return None
-    if type(x) is str and 3 - inside < len(x) <= 12 and y in case.test.shortened.get(x, ()) and not case.is_steady(x):
+    if _is_shortened(x, y, case, inside):
         return Evidence("id", "the start or the end of a generated value")
     if type(x) is int or (x.isdecimal() and y.isdecimal()):
         return _number(spelled(x), spelled(y), case, inside)
@@ -92,11 +93,16 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     return Evidence(reason, f"returned by {origin.route}, and looks generated" if origin else "looks generated", True)
 
 
+def _is_shortened(x: Any, y: Any, case: Case, inside: bool) -> bool:
+    """Three characters are a part of something only within a text."""
+    is_short = type(x) is str and len(x) in references.SHORT and (inside or len(x) > 3)
+    return is_short and y in case.test.shortened.get(x, ()) and not case.is_steady(x)
+
+
 def _are_codes(x: str, y: str, addressed: bool) -> bool:
     """Of two texts that a write returned and a request sent: they differ only in parts that are no plain words."""
     parts = ids.differing_parts(x, y)
-    # A code beside other words is itself the id, unless the whole is a name that the server coined.
-    addressed = addressed and (all((a + b).isalpha() for a, b in parts) or ids.are_coined(x, y))
+    addressed = addressed and all((a + b).isalpha() for a, b in parts)  # else the code beside the words is the id
     return (
         bool(parts)
         and ids.could_answer(x, y)
@@ -116,7 +122,7 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
         return True
     if (x, y) in test.profile.made_twice and case.pair.writes:
         return True
-    if 6 < len(x) != 36 and y not in test.shortened.get(x, (y,)):
+    if len(x) > _MET_BY_CHANCE and len(x) != 36 and y not in test.shortened.get(x, (y,)):
         return True
     if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another
         return True
@@ -134,9 +140,10 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     flow, name, key = case.flow, case.field.name, folded(case.field.key)
     text = spelled(case.difference.before).lower()
     code = flow.uses.get((x, y)) if inside and " " in text and len(x) == len(y) >= _A_CODE else None
-    is_long = min(len(x), len(y)) >= _BEYOND_CHANCE
-    if inside and (len(x) == len(y) or "0" not in (x[0], y[0])):  # else it has lost or gained its padding
-        x, y = x.lstrip("0") or "0", y.lstrip("0") or "0"
+    bare = x.lstrip("0") or "0", y.lstrip("0") or "0"
+    is_long = min(len(x), len(y)) >= _BEYOND_CHANCE and min(map(len, bare)) > 1
+    if inside and len(x) - len(y) in (0, len(bare[0]) - len(bare[1])):  # else it has lost or gained its padding
+        x, y = bare
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
     if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
         return CROSSED

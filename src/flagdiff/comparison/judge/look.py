@@ -6,6 +6,7 @@ from typing import Any
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import VALUE
+from flagdiff.comparison.profile.variation import SHORT_ID
 from flagdiff.model.fields import words
 from flagdiff.model.values import spelled, type_name
 from flagdiff.shapes import ids, times
@@ -30,6 +31,8 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
         return False
     if ids.same_generator(x, y, evidence=False) or ids.are_blobs(x, y):
         return True
+    if len(x) == len(y) <= 2 * SHORT_ID and (x + y).isalnum() and not (x + y).isalpha():
+        hinted = hinted or (x[:SHORT_ID], y[:SHORT_ID]) in case.test.profile.variation.starts
     origin, random = case.flow.origins.get((x, y)), case.test.profile.variation.random
     keys = random.keys() & {folded(case.field.key), *(origin.keys if origin else ())}  # wherever it turns up
     if origin and ids.are_codes(x, y) and any((key, len(x)) in case.flow.coded for key in origin.keys):

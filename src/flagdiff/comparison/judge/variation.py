@@ -111,7 +111,7 @@ def _is_alike(case: Case, movement: Movement, name: str) -> bool:
         return _is_as_large(y, case, movement) and not _is_shifted(case, movement)
     if type(x) is not str:
         return True
-    if case.difference in case.test.crossed and not case.movement(REFERENCES):
+    if y not in movement.pool and case.difference in case.test.crossed and not case.movement(REFERENCES):
         return False
     if (took := times.measured(x)) and (takes := times.measured(y)):
         return took.notation == takes.notation and took.seconds / 10 < takes.seconds < took.seconds * 10
@@ -193,9 +193,9 @@ def _is_shifted(case: Case, movement: Movement) -> bool:
     """A steady offset or factor between the runs is a finding, however much each run moves."""
     between = case.test.profile.variation.between.get((case.pair.route, case.difference.steps, VALUE))
     ours, theirs = _numbers(movement.samples), _numbers(between.samples if between else [])
-    if len(earlier := {x for x, _ in theirs}) < 3:
+    if len({x for x, _ in theirs}) < 3:
         return False
-    ours = [(x, y) for x, y in ours if y not in earlier] or ours  # from run to run, and not from read to read
+    ours = [both for both in ours if both in movement.from_run_to_run] or ours
     offsets = [y - x for x, y in ours]
     counts_on = len(offsets) > 1 and max(offsets) - min(offsets) < min(map(abs, offsets)) / 10  # from run to run
     if _shift(theirs) not in ("", _shift(ours), "offset" * counts_on):

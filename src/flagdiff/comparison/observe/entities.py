@@ -27,11 +27,11 @@ def value_at(body: Any, place: Place) -> Any:
 def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -> Iterator[tuple[Both, str, bool]]:
     """Serial numbers under an id's key: in the answer to a write, or beside a name or a birth of this run."""
     a = calls[0]
-    resource = stem(next(filter(str.isalpha, (part.partition(".")[0] for part in reversed(a.segments))), ""))
+    resource = stem(next(filter(str.isalpha, (part.removesuffix(".json") for part in reversed(a.segments))), ""))
     serials = [
         one
         for one in pair.differences
-        if name_of(key := last_key(one.steps)).id or (a.exchange.status == 201 and _is_the_number_of(resource, key))
+        if name_of(last_key(one.steps)).id or (a.exchange.status == 201 and _numbers(one, resource))
         if _are_serials(one.before, one.after)
     ]
     if not (serials or pair.writes):
@@ -61,8 +61,10 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
         yield (left[-1], right[-1]), stem(left[-2]), True
 
 
-def _is_the_number_of(resource: str, key: str) -> bool:
-    return list(map(stem, words(key))) in (["number"], [resource, "number"])
+def _numbers(one: Difference, resource: str) -> bool:
+    """An order's `order_number` counts on. Small numbers start anew for each parent, as those of revisions do."""
+    is_named = list(map(stem, words(last_key(one.steps)))) == [resource, "number"]
+    return is_named and type(one.before) is type(one.after) is int and 100 <= one.before < one.after
 
 
 def _are_serials(x: Any, y: Any) -> bool:

@@ -12,7 +12,7 @@ from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import name_of
 
-_SHORT = (3, 4, 5, 6, 7, 8, 10, 12)  # characters
+SHORT = (3, 4, 5, 6, 7, 8, 10, 12)  # characters
 
 Made = tuple[Both, tuple[Both, ...]]  # a new entity's id, and the headers in which its requests differed
 
@@ -45,9 +45,9 @@ def shortened(known: Renaming, flow: Flow) -> dict[str, set[str]]:
     found = defaultdict(set)
     for x, y in known.forward.items():
         a, b = (side.removeprefix(ids.prefix_of(side)).replace("-", "") for side in (x, y))
-        is_a_code = len(a) > _SHORT[-1] and (ids.is_uuid(x) or x[-_SHORT[-1] :].isalnum())
+        is_a_code = len(a) > SHORT[-1] and (ids.is_uuid(x) or x[-SHORT[-1] :].isalnum())
         if is_a_code and (y in flow.partners.get(x, ()) or ids.same_generator(x, y, evidence=False)):
-            for length in (*_SHORT, *[len(a)] * (a != x)):
+            for length in (*SHORT, *[len(a)] * (a != x)):
                 found[a[-length:]].add(b[-length:])
                 if a[:3] != b[:3]:
                     found[a[:length]].add(b[:length])

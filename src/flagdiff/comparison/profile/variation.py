@@ -20,6 +20,8 @@ Where = tuple[Route, Steps, str]  # with a family of differences
 CALLS, ITEMS, FIELDS, ORDER = "calls", "items", "fields", "order"
 TYPES, REFERENCES, TIMELINE = "types", "references", "timeline"
 
+SHORT_ID = 6  # characters, at least
+
 _FAMILIES = {"item_added": ITEMS, "item_removed": ITEMS, "field_added": FIELDS, "field_removed": FIELDS}
 _MOST_SAMPLES = 200
 
@@ -47,6 +49,9 @@ class Movement:
     places: set[tuple[str, str]] = field(default_factory=set)  # what was asked, and the row
     values: set[tuple[Any, Any]] = field(default_factory=set)
     in_a_control: bool = False  # and not only between identical reads
+    from_run_to_run: set[tuple[Any, Any]] = field(
+        default_factory=set
+    )  # the numbers among the values that controls gave
     most: int = 0  # in one response
     drift: float = 0  # seconds by which a time's distance from its call differed
 
@@ -55,6 +60,7 @@ class Movement:
         self.in_a_control |= other.in_a_control
         self.places |= other.places
         self.values |= other.values
+        self.from_run_to_run |= other.from_run_to_run
         self.most, self.drift = max(self.most, other.most), max(self.drift, other.drift)
 
     @cached_property
@@ -131,6 +137,13 @@ class Variation:
         return found
 
     @cached_property
+    def starts(self) -> set[tuple[str, str]]:
+        """How long generated values start in each run. A short id is cut from such a value."""
+        moved = (movement.values for where, movement in self.between.items() if where[2] == VALUE)
+        texts = (both for values in moved for both in values if type(both[0]) is str and len(both[0]) > 2 * SHORT_ID)
+        return {(x[:SHORT_ID], y[:SHORT_ID]) for x, y in texts if ids.looks_generated(x) and x[:3] != y[:3]}
+
+    @cached_property
     def random(self) -> dict[str, set[tuple[int, int]]]:
         """Folded keys under which most texts that differ look generated, with each draw's length and alphabet."""
         samples: dict[str, set[tuple[Any, Any]]] = defaultdict(set)
@@ -174,6 +187,8 @@ def _note(
                 movement.drift = max(movement.drift, abs(drift))
             elif type(x) in (str, int, float, bool):
                 movement.values.add((x, y))
+                if in_full and observation and type(x) in (int, float):
+                    movement.from_run_to_run.add((x, y))
     for lone in observation.lone if observation else ():
         if not lone.skipped:
             movements[lone.route, (), CALLS].count += 1
