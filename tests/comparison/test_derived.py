@@ -43,6 +43,31 @@ def numbered(n, _, __, ahead=0):
     return [call("POST /tickets.json", made, status=201), call("GET /latest", made | {"ticket_number": n + ahead})]
 
 
+def document(n, _, __, prefix="PO"):
+    return [call("POST /purchases", {"number": f"{prefix}-2026-{n:05}"}, status=201)]
+
+
+def form(n, _, __, page="accounts"):
+    posted = call("POST /accounts", status=303, send={"plan": "team"}, headers={"Location": f"/{page}/{n}"})
+    return [posted, call(f"GET /accounts/{n}", {"link": f"/accounts/{n}/edit"})]
+
+
+def moved(n, _, __, to=1):
+    boards = [call("POST /boards", {"id": n + at}, status=201, send={"rank": at}) for at in (0, 1)]
+    note = call("POST /notes", {"id": max(n, 318)}, status=201)  # the second board's in `off`, and the first's later
+    return [*boards, note, call("PATCH /note", {"board_id": n + to}, send={"board_id": n + 1})]
+
+
+def stored(_, chance, __, extension=".txt"):
+    name = f"notes_{base64.b32encode(chance.randbytes(5)).decode()}{extension}"
+    return [call("POST /files", {"at": f"/media/{name}"}, status=201), call(f"GET /media/{name}", "Hello")]
+
+
+def versioned(_, chance, __, again=0):
+    tags = [f'"{chance.randbytes(16).hex()}"' for _ in range(2)]
+    return [call("GET /page", {"etag": tags[0]}), call("GET /page/meta", {"etag": tags[again]})]
+
+
 def connection(n, _, start, last=1):
     nodes = [{"id": encoded(f"Note:{n + at}"), "rank": at} for at in (0, 1)]
     cursors = [encoded(json.dumps([(start + timedelta(seconds=at)).isoformat(), n + at])) for at in (0, 1)]
@@ -80,6 +105,11 @@ def card(_, chance, __, end=slice(-4, None)):
         (padded, 1, "code"),
         (padded, 8, "code"),
         (numbered, 1, "ticket_number"),
+        (document, "SO", "number"),
+        (form, "users", ":header.location"),
+        (moved, 0, "board_id"),
+        (stored, "", "at"),
+        (versioned, 1, "etag"),
         (connection, 0, "endCursor"),
         (hint, slice(5, 9), "[].shown"),
         (elided, True, "shown"),
@@ -169,3 +199,24 @@ def test_a_short_digest_is_known_by_its_whole_in_another_test(tmp_path):
         write_har(tmp_path / side / "log.har", [call("GET /commit", {"sha": digest})], side)
         write_har(tmp_path / side / "about.har", [call("GET /about", {"build": digest[:7]})], side)
     assert blocking(flagdiff.compare(tmp_path / "off", tmp_path / "on")) == []
+
+
+def test_a_trace_id_may_hold_the_time_of_its_call(tmp_path):
+    chance = random.Random(7)
+    for _ in range(20):
+        off, on = (
+            {"xray": f"Root=1-{int(SIDES[side][0].timestamp()):x}-{chance.randbytes(12).hex()}"}
+            for side in ("off", "on")
+        )
+        assert blocking(compare(tmp_path, off, on)) == []
+
+
+@pytest.mark.parametrize(("last", "passes"), [("mango", True), ("melon", False)])
+def test_a_slug_beside_a_counter_has_as_many_words_as_its_title(tmp_path, last, passes):
+    def card(n, title, slug=None):
+        link = f"/c/{n}-{(slug or title).replace(' ', '-')}"
+        return [call("POST /cards", {"link": link}, send={"title": title})]
+
+    off, control = card(31, "quince pear olive"), card(47, "rowan hazel cherry")
+    on = card(62, "lemon guava peach mango", f"lemon guava peach {last}")
+    assert (not blocking(compare(tmp_path, off, on, control=control))) == passes

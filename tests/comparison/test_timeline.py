@@ -36,6 +36,7 @@ def edited(side, created, updated, first=0.25):
     [
         (0.25, 1.75, []),
         (0.25, 0.25, [("updatedAt", "no longer moves on an update")]),
+        (0.25, 0.249, [("updatedAt", "no longer moves on an update")]),
         (1.75, 1.75, [("createdAt", "no longer stays the same")]),
     ],
 )

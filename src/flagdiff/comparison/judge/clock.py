@@ -27,6 +27,7 @@ _AGE = Evidence("clock", "an age, by its name", assumed=True)
 BEYOND_CHANCE = _FROM_A_WRITE, _FROM_A_FIXED_MOMENT
 
 _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{1,12})?").fullmatch
+_HEX = re.compile(r"[0-9a-fA-F]{8}").fullmatch
 _SETTING_UP = 300  # seconds before its first call at which a run's data may have been seeded
 _FAR = 400 * DAY  # beyond this, a past time is data, and so is a number that is no whole days ahead
 _GRIDS = (60, 300, 600, 900, 1800, HOUR)  # seconds, of a schedule
@@ -169,6 +170,8 @@ def _stands_still(x: Any, stamp: Stamp, case: Case) -> bool:
 
 def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     one, two, name = case.pair.before, case.pair.after, case.name
+    if inside and all(_is_now_in_hex(*both) for both in ((x, one), (y, two))):
+        return NOW
     if type(x) is str and _NUMBER(x) and _NUMBER(y):  # as headers, URLs and XML have them
         x, y = (float(side) if "." in side else int(side) for side in (x, y))
     if is_a_length := type(x) is str:
@@ -198,6 +201,11 @@ def _duration(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return _AGE
     units = (1,) if is_a_length else (1, 1000)
     return _counts_down(x, y, case, units) if name.countdown else None
+
+
+def _is_now_in_hex(text: Any, call: Answered) -> bool:
+    """As trace ids hold it."""
+    return bool(_HEX(str(text))) and abs(int(str(text), 16) - call.started) <= SLACK + _took(call)
 
 
 def _running(case: Case) -> list[float]:

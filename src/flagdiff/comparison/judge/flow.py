@@ -71,7 +71,7 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     hinted = bool(use or whole in case.flow.uses or ((origin or whole in case.flow.origins) and len(x) >= 6))
     if not (ids.are_uuids(x, y) or look.is_generated(x, y, case, hinted=hinted)):
         if other := look.another_shape(x, y, case, inside, used=bool(use)):
-            return other
+            return CROSSED if type(other) is Evidence and not case.test.renaming.allows(x, y) else other
         if not (flowed and use and _are_codes(x, y, "path" in use.parts)):
             is_an_id = not inside and y in case.flow.later and (case.field.name.id or ids.blur(x) != x)
             return CROSSED if is_an_id and _is_crossed(x, y, case) else None
@@ -147,6 +147,8 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
     if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
         return CROSSED
+    if not inside and y not in ({one.after for one in case.pair.sent if (one.key, one.before) == (key, x)} or {y}):
+        return CROSSED if name.id else None  # this very call named another
     if not (origin and flow.is_id((x, y))):
         if code and "path" not in code.parts:
             return Evidence("token", f"a code in a text, then sent with {code.route}", True)

@@ -24,7 +24,8 @@ def is_kept(x: str, y: str, one: str, other: str, case: Case) -> bool:
         return False
     if (look.keeps_format(one, other) and not look.keeps_format(x, y)) or not _keeps_its_widths(x, y, one, other):
         return False
-    y, other = _renamed_back(y, x, case.flow), _renamed_back(other, one, case.test.profile.control_flow)
+    now = case.pair.before.started
+    y, other = _renamed_back(y, x, case.flow, now), _renamed_back(other, one, case.test.profile.control_flow, now)
     y = _timed_back(y, x, case)
     if one == other:
         return x == y
@@ -85,8 +86,11 @@ def _joints(text: str) -> set[tuple[str, str, str]]:
     return set(zip(parts[::2], parts[1::2], parts[2::2], strict=False))
 
 
-def _renamed_back(text: str, earlier: str, known: Flow) -> str:
+def _renamed_back(text: str, earlier: str, known: Flow, now: float) -> str:
     """With the earlier run's generated words for its own. They are not free, and they show no variation."""
+    for ours, theirs in known.phrases_in(earlier):
+        if known.uses[ours, theirs].made_up <= now and text.count(theirs) == earlier.count(ours):
+            text = text.replace(theirs, ours)
     back = {own: word for word in ids.PARTS.findall(earlier) if len(word) > 3 for own in known.partners.get(word, ())}
     return ids.PARTS.sub(lambda found: back.get(found[0], found[0]), text) if back else text
 

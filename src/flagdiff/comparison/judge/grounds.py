@@ -79,6 +79,11 @@ class Test:
         return references.shortened(self.renaming, self.profile.flow)
 
     @cached_property
+    def written(self) -> set[str]:
+        """What the earlier run's writes answered with, where the later run has something else."""
+        return {str(one.before) for pair in self.observation.pairs if pair.writes for one in pair.differences}
+
+    @cached_property
     def crossed(self) -> set[Difference]:
         return references.crossed(self.observation.pairs, self.observation.shared)
 

@@ -208,11 +208,16 @@ def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
 
 
 def _has_a_second_key(key: _Key, listing: Listing) -> bool:
-    """Whether the earlier list orders its ties by a text, beyond chance."""
+    """Whether the earlier list is in the order of a finer time, or orders its ties by a text beyond chance."""
+    columns = [left for left, _ in _columns(listing).values()]
+    if times.of_value(key.before[0]) and any(
+        times.of_value(left[0]) and _directions(left) and len(set(left)) == len(left) for left in columns
+    ):
+        return True
     ways = 1
     for value in set(key.before):
         ways *= factorial(min(key.before.count(value), 5)) if ways < 6 else 1
-    for left, _ in _columns(listing).values() if ways >= 6 else ():
+    for left in columns if ways >= 6 else ():
         tied = [(x, y) for (a, x), (b, y) in pairwise(zip(key.before, left, strict=True)) if a == b]
         if all(type(x) is type(y) is str and x < y and not times.of_value(x) for x, y in tied):
             return True

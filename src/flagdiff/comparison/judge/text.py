@@ -15,8 +15,7 @@ Explain = Callable[[Any, Any, Case, bool], Grounds]
 
 _CHANGED = Breach("value_changed")
 _MOST_TELLING = {"id": 3, "token": 2, "clock": 1}  # of several reasons in one text, this one is reported
-_WORD = re.compile(r"[^\W_]+")
-_LONGEST_PIECE, _MOST_PHRASES = 1 << 14, 20
+_LONGEST_PIECE = 1 << 14
 _ESCAPED_BASE64 = re.compile(r"(?<==)(?=[\w%-]*[A-Z][a-z])(?:[\w-]|%2[BbFf]|%3[Dd]){24,}+(?![^&\s\"'<>])", re.ASCII)
 _ARMOURED = re.compile(r"((?<=-\n)[\w+/=\r\n]{40,}(?=\n-)|\b[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2}){7,}\b)")
 
@@ -45,13 +44,11 @@ _OPTIONAL = 3  # the first patterns find values; a text may hold those in other 
 def explain(x: str, y: str, case: Case, whole: Explain) -> Grounds:
     """Noise if both texts are built alike, and `whole` explains every piece in which they differ."""
     found: list[Evidence | Breach] = []
-    phrases = case.flow.phrases
-    for word in dict.fromkeys(_WORD.findall(x)) if phrases else ():
-        for ours, theirs in phrases.get(word, [])[:_MOST_PHRASES]:
-            if 0 < x.count(ours) == y.count(theirs) and type(sent := whole(ours, theirs, case, True)) is Evidence:
-                found.append(sent)
-                mark = chr(0xE000 + len(found) % 0x1000)  # private use; each has its own, so two cannot change places
-                x, y = x.replace(ours, f" {mark} "), y.replace(theirs, f" {mark} ")
+    for ours, theirs in case.flow.phrases_in(x):
+        if 0 < x.count(ours) == y.count(theirs) and type(sent := whole(ours, theirs, case, True)) is Evidence:
+            found.append(sent)
+            mark = chr(0xE000 + len(found) % 0x1000)  # private use; each has its own, so two cannot change places
+            x, y = x.replace(ours, f" {mark} "), y.replace(theirs, f" {mark} ")
     if (ports := FREE_PORT.findall(x)) and ports != (others := FREE_PORT.findall(y)) and len(ports) == len(others):
         x, y = FREE_PORT.sub("", x), FREE_PORT.sub("", y)
         found.append(Evidence("id", "a free port on loopback", assumed=True))

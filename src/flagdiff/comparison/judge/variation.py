@@ -141,7 +141,8 @@ def _as_many_items(case: Case, movement: Movement) -> bool:
         return False
     if one.after is not ABSENT or type(one.before) is not dict:
         return True
-    is_the_tests_own = str(one.before.get(own_id_key(one.before))) in case.flow.partners
+    own = str(one.before.get(own_id_key(one.before)))
+    is_the_tests_own = own in case.flow.partners and own in case.test.written
     if is_the_tests_own and pair.controls and len(listing.before) != len(listing.after):  # a page has one length
         return bool(case.in_the_controls())
     return not pair.controls or any(

@@ -13,6 +13,7 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded, name_of, own_id_key, stem
 
 _LOGIN = re.compile(r"(log|sign)[-_]?in|auth|/token|refresh", re.IGNORECASE)
+_DIGITS = re.compile(r"[0-9]{1,18}")
 _SERIAL = re.compile(r"\D{0,40}+\d{1,20}+").fullmatch
 
 
@@ -27,15 +28,12 @@ def value_at(body: Any, place: Place) -> Any:
 def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -> Iterator[tuple[Both, str, bool]]:
     """Serial numbers under an id's key: in the answer to a write, or beside a name or a birth of this run."""
     a = calls[0]
-    resource = stem(next(filter(str.isalpha, (part.removesuffix(".json") for part in reversed(a.segments))), ""))
     serials = [
-        one
-        for one in pair.differences
-        if name_of(last_key(one.steps)).id or (a.exchange.status == 201 and _numbers(one, resource))
-        if _are_serials(one.before, one.after)
+        one for one in pair.differences if name_of(last_key(one.steps)).id and _are_serials(one.before, one.after)
     ]
     if not (serials or pair.writes):
         return
+    resource = stem(next(filter(str.isalpha, (part.removesuffix(".json") for part in reversed(a.segments))), ""))
     makes = pair.writes and a.exchange.status < 300 and a.exchange.method in ("POST", "PUT")
     surely = a.exchange.status in (201, 202) or "location" in a.exchange.headers
     makes = makes and (surely or not _LOGIN.search(a.path.rstrip("/").rpartition("/")[2] + a.operation))
@@ -47,24 +45,32 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
         both, holder = (spelled(one.before), spelled(one.after)), value_at(body, place[:-1])
         if holder is body and type(body) is dict and "jsonrpc" in body and name.own_id:  # the id of the call
             continue
-        is_own = name.own_id or not name.id or own_id_key(holder) is None
+        is_own = name.own_id or own_id_key(holder) is None
         if makes and is_own and not one.in_token and both[0] != a.segments[-1] and _was_made(body, place):
             yield both, name.entity or resource, surely and name.own_id
             if all(inner := [ids.from_base64(side) or "" for side in both]):  # a cursor holds the bare number
                 yield from ((bare, name.entity or resource, False) for bare in ids.differing_parts(*inner))
         elif name.own_id and type(holder) is dict and _was_born(holder, beside[one.at[0]], run_start):
             yield both, name_of(last_key(place[:-1])).entity or resource, False
+    for one in pair.differences if a.exchange.status == 201 else ():
+        yield from ((both, "number", False) for both in _document_number(one, resource))
     left, right = (call.exchange.headers.get("location", "").rstrip("/").split("/") for call in calls)
     told = any(spelled(one.before) == left[-1] or spelled(one.after) == right[-1] for one in serials)
     told |= (own := own_id_key(body)) is not None and spelled(body[own]) == left[-1]
-    if makes and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
+    leads_below = a.exchange.method == "POST" and left[-2:-1] == a.path.rstrip("/").split("/")[-1:]  # as a form does
+    if (makes or leads_below) and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
         yield (left[-1], right[-1]), stem(left[-2]), True
 
 
-def _numbers(one: Difference, resource: str) -> bool:
-    """An order's `order_number` counts on. Small numbers start anew for each parent, as those of revisions do."""
-    is_named = list(map(stem, words(last_key(one.steps)))) == [resource, "number"]
-    return is_named and type(one.before) is type(one.after) is int and 100 <= one.before < one.after
+def _document_number(one: Difference, resource: str) -> list[Both]:
+    """The part of an `order_number` or of `INV-0317` that counts on. A small one starts anew, as a revision's does."""
+    name, x, y = list(map(stem, words(last_key(one.steps)))), spelled(one.before), spelled(one.after)
+    if not (name == [resource, "number"] or (name == ["number"] and x[:1].isalpha())) or _DIGITS.split(
+        x
+    ) != _DIGITS.split(y):
+        return []
+    parts = [(a, b) for a, b in zip(_DIGITS.findall(x), _DIGITS.findall(y), strict=True) if a != b]
+    return [(str(int(a)), str(int(b))) for a, b in parts if len(parts) == 1 and 100 <= int(a) < int(b)]
 
 
 def _are_serials(x: Any, y: Any) -> bool:

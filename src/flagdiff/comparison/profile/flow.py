@@ -14,7 +14,7 @@ from flagdiff.model.values import last_key, spelled
 from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded
 
-_LONGEST = 2000
+_LONGEST, _MOST_PHRASES = 2000, 20
 _WORD = re.compile(r"[^\W_]+")
 _AHEAD = 10  # seconds, from which a time is one in the future
 
@@ -163,8 +163,13 @@ class Flow:
         """The keys under which requests sent the ids of new entities."""
         return {key for both, use in self.uses.items() if both[0].isdecimal() and self.is_id(both) for key in use.keys}
 
+    def phrases_in(self, text: str) -> list[Both]:
+        """The sent values of several words that a text of the earlier run holds."""
+        words = dict.fromkeys(_WORD.findall(text)) if self._phrases else ()
+        return [both for word in words for both in self._phrases.get(word, [])[:_MOST_PHRASES] if both[0] in text]
+
     @cached_property
-    def phrases(self) -> dict[str, list[Both]]:
+    def _phrases(self) -> dict[str, list[Both]]:
         """Sent values of several words, the longest first, by the first word that only the earlier run's has."""
         found: dict[str, list[Both]] = defaultdict(list)
         for x, y in sorted(self.uses, key=lambda both: (-len(both[0]), both)):

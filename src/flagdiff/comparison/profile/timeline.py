@@ -73,7 +73,7 @@ def _history(history: list[_Time]) -> Iterator[tuple[_Time, str]]:
             continue
         if not old and new > least and ours - then.before > least:
             cause = "no longer stays the same"
-        elif old > resolution and not new and now.pair.writes and theirs - then.after > resolution:
+        elif old > resolution and -least <= new <= 0 and now.pair.writes and theirs - then.after > resolution:
             cause = "no longer moves on an update"
         elif old >= 0 and new < -least:
             cause = "went back in time"
