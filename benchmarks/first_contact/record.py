@@ -29,6 +29,7 @@ ROUNDS = {
     "round17": ["zabbix", "opensearch", "prometheus"],
     "round18": ["privacyidea", "medusa", "nautobot"],
     "round19": ["roundup", "apostrophe", "pulp"],
+    "round20": ["argus", "fittrackee", "pretalx"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
