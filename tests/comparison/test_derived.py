@@ -129,6 +129,8 @@ def test_it_is_quiet_without_the_bug_and_blocks_with_it(tmp_path, suite, bug, fi
         ("iban", "NL91ABNA0417164300", "NL91ABNA0417169999"),
         ("number", 120, 210),
         ("order_number", 2, 3),
+        ("number", "XXXX-1111", "XXXX-4242"),
+        ("number", "INV-2026-101", "INV-2027-101"),
         ("length", "PT3M59S", "PT4M0S"),
         ("closes", "17:59:59", "18:00:00"),
         ("label", "REV-0004", "REV-0009"),
@@ -220,3 +222,29 @@ def test_a_slug_beside_a_counter_has_as_many_words_as_its_title(tmp_path, last, 
     off, control = card(31, "quince pear olive"), card(47, "rowan hazel cherry")
     on = card(62, "lemon guava peach mango", f"lemon guava peach {last}")
     assert (not blocking(compare(tmp_path, off, on, control=control))) == passes
+
+
+def test_two_tables_may_start_at_one_in_the_earlier_run_alone(tmp_path):
+    def order(n, line):
+        made = {"id": n, "lines": [{"id": line}]}
+        return [call("POST /orders", made, status=201), call(f"GET /order?id={n}", made)]
+
+    assert blocking(compare(tmp_path, order(1, 1), order(7, 13))) == []
+
+
+def test_a_form_that_skips_a_step_made_nothing(tmp_path):
+    off, on = ([call("POST /checkout", status=303, headers={"Location": f"/checkout/{n}"})] for n in (2, 3))
+    assert blocking(compare(tmp_path, off, on)) == [":header.location header_changed"]
+
+
+@pytest.mark.parametrize(("lost", "passes"), [("", True), ("other", True), ("own", False)])
+def test_a_shared_list_may_lack_another_tests_row_but_not_this_tests_own(tmp_path, lost, passes):
+    for side, first, older in (("off", 40, 2), ("control", 60, 1), ("on", 80, 2)):
+        rows = {f"old{n}": {"id": 3 + n, "title": f"old{n}"} for n in range(older)}
+        for n, title in enumerate(("other", "own")):
+            rows[title] = {"id": first + n, "title": title}
+            made = call("POST /notes", status=201, send={"title": title}, headers={"Location": f"/notes/{first + n}"})
+            listed = call("GET /notes", [row for name, row in rows.items() if (name, side) != (lost, "on")])
+            write_har(tmp_path / side / f"{title}.har", [made, listed][: n + 1], side)
+    report = flagdiff.compare(tmp_path / "off", tmp_path / "on", control=tmp_path / "control")
+    assert (not blocking(report)) == passes

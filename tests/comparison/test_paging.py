@@ -83,10 +83,10 @@ def test_the_second_page_may_not_be_the_first_again_however_the_pages_were_cut(t
     assert ":body item_added" in blocking(compare(tmp_path, browsed(1, step), browsed(2, 0)))
 
 
-@pytest.mark.parametrize(("finer", "passes"), [([], True), (["made"], False)])
-def test_rows_that_a_finer_time_puts_in_order_do_not_tie(tmp_path, finer, passes):
+@pytest.mark.parametrize(("other", "passes"), [("2020-02-0{}", True), ("2020-01-05T08:00:00.{}17Z", False)])
+def test_rows_that_a_finer_time_puts_in_order_do_not_tie(tmp_path, other, passes):
     rows = [
-        {"name": name, "imported": "2020-01-05T08:00:00Z"} | dict.fromkeys(finer, f"2020-01-05T08:00:00.{n}17Z")
+        {"name": name, "imported": "2020-01-05T08:00:00Z", "other": other.format(n + 1)}
         for n, name in enumerate(("oak", "ash"))
     ]
     assert (not blocking(compare(tmp_path, rows, rows[::-1]))) == passes

@@ -71,7 +71,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     hinted = bool(use or whole in case.flow.uses or ((origin or whole in case.flow.origins) and len(x) >= 6))
     if not (ids.are_uuids(x, y) or look.is_generated(x, y, case, hinted=hinted)):
         if other := look.another_shape(x, y, case, inside, used=bool(use)):
-            return CROSSED if type(other) is Evidence and not case.test.renaming.allows(x, y) else other
+            is_a_digest = type(other) is Evidence and any(ids.sort_of(a) for a, _ in ids.differing_parts(x, y))
+            return CROSSED if is_a_digest and not case.test.renaming.allows(x, y) else other
         if not (flowed and use and _are_codes(x, y, "path" in use.parts)):
             is_an_id = not inside and y in case.flow.later and (case.field.name.id or ids.blur(x) != x)
             return CROSSED if is_an_id and _is_crossed(x, y, case) else None
@@ -124,7 +125,7 @@ def _is_crossed(x: str, y: str, case: Case) -> bool:
         return True
     if len(x) > _MET_BY_CHANCE and len(x) != 36 and y not in test.shortened.get(x, (y,)):
         return True
-    if y not in ({sent.after for sent in case.pair.sent if sent.before == x} or {y}):  # this very call named another
+    if y not in ({sent.after for sent in test.sent_for(case.pair, x)} or {y}):  # this very call named another
         return True
     # Items that only their own ids tell apart are lined up by position, so those ids prove nothing.
     is_an_items_own = Step.ID in steps[-1:] or Step.ITEM in steps[-2 if case.field.name.own_id else -1 :]
@@ -147,8 +148,9 @@ def _number(x: str, y: str, case: Case, inside: bool) -> Grounds:
     origin, use = flow.origins.get((x, y)), flow.uses.get((x, y))
     if not case.test.renaming.allows(x, y) and flow.is_id((x, case.test.renaming.forward.get(x, ""))):
         return CROSSED
-    if not inside and y not in ({one.after for one in case.pair.sent if (one.key, one.before) == (key, x)} or {y}):
-        return CROSSED if name.id else None  # this very call named another
+    named = {one.after for one in case.test.sent_for(case.pair, x) if one.key == key}
+    if name.id and not (name.own_id or inside) and y not in (named or {y}):  # this very call named another
+        return CROSSED
     if not (origin and flow.is_id((x, y))):
         if code and "path" not in code.parts:
             return Evidence("token", f"a code in a text, then sent with {code.route}", True)

@@ -65,6 +65,7 @@ class Test:
         self.tied = observation.shared.union(value for _, value in observation.sent_alike)
         self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
         self.broken_pages: dict[int, bool] = {}
+        self._requests: dict[Pair, dict[str, list[Sent]]] = {}
         self._places: dict[Pair, dict[At, list[Difference]]] = {}
         self._holders: dict[Pair, dict[At, list[Difference]]] = {}
 
@@ -81,7 +82,9 @@ class Test:
     @cached_property
     def written(self) -> set[str]:
         """What the earlier run's writes answered with, where the later run has something else."""
-        return {str(one.before) for pair in self.observation.pairs if pair.writes for one in pair.differences}
+        writes = [pair for pair in self.observation.pairs if pair.writes]
+        created = {both[0] for pair in writes for both, _, _ in pair.created}
+        return created.union(str(one.before) for pair in writes for one in pair.differences)
 
     @cached_property
     def crossed(self) -> set[Difference]:
@@ -96,12 +99,13 @@ class Test:
         return {pair: test for test in tests for pair in test.observation.pairs}
 
     @cached_property
-    def moving_rows(self) -> set[tuple[Pair, Steps, str]]:
-        """The fields and rows of each pair in which a control has another value."""
-        controls = ((pair, control) for pair in self.observation.pairs for control in pair.controls)
-        return {
-            (pair, one.steps, one.row) for pair, control in controls for one in control.differences if one.kind == VALUE
-        }
+    def moving_rows(self) -> dict[tuple[Pair, Steps, str], set[At]]:
+        """By pair, field and row: the places in which a control has another value."""
+        found = defaultdict(set)
+        for pair in self.observation.pairs:
+            for one in (one for control in pair.controls for one in control.differences if one.kind == VALUE):
+                found[pair, one.steps, one.row].add(one.at)
+        return found
 
     @cached_property
     def before_a_write(self) -> dict[Difference, tuple[Pair, Difference]]:
@@ -144,6 +148,14 @@ class Test:
                 if one.part == "body" and not one.steady:
                     found.setdefault(one.key, []).append((pair.before.index, one))
         return found
+
+    def sent_for(self, pair: Pair, value: str) -> list[Sent]:
+        """Where the earlier request of a pair sent this value, and the later one another."""
+        if pair not in self._requests:
+            values = self._requests[pair] = {}
+            for one in pair.sent:
+                values.setdefault(one.before, []).append(one)
+        return self._requests[pair].get(value, [])[:_MOST_SENT]
 
     def at(self, pair: Pair, at: At) -> list[Difference]:
         if pair not in self._places:
@@ -205,7 +217,7 @@ class Case:
     def moves_in_another_test(self, movement: Movement) -> bool:
         """For this request and row. Where rows share a name, one that moves in this very answer is another row."""
         one = self.difference
-        is_a_namesake = (self.pair, one.steps, one.row) in self.test.moving_rows
+        is_a_namesake = any(at != one.at for at in self.test.moving_rows.get((self.pair, one.steps, one.row), ()))
         return (self.pair.asked, one.row) in movement.places and not is_a_namesake
 
     def _held_by(self, control: Pair) -> Any:

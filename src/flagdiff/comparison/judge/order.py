@@ -208,11 +208,10 @@ def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
 
 
 def _has_a_second_key(key: _Key, listing: Listing) -> bool:
-    """Whether the earlier list is in the order of a finer time, or orders its ties by a text beyond chance."""
+    """Whether the earlier list is in the order of a time that is as fine, or orders its ties by a text beyond chance."""
     columns = [left for left, _ in _columns(listing).values()]
-    if times.of_value(key.before[0]) and any(
-        times.of_value(left[0]) and _directions(left) and len(set(left)) == len(left) for left in columns
-    ):
+    tick = _resolution(key.before)
+    if any(0 < _resolution(left) <= tick and _directions(left) and len(set(left)) == len(left) for left in columns):
         return True
     ways = 1
     for value in set(key.before):
@@ -222,3 +221,8 @@ def _has_a_second_key(key: _Key, listing: Listing) -> bool:
         if all(type(x) is type(y) is str and x < y and not times.of_value(x) for x, y in tied):
             return True
     return False
+
+
+def _resolution(column: list[Any]) -> float:
+    """0 for a column without times."""
+    return min((stamp.resolution for value in column for stamp in times.of_value(value)), default=0)

@@ -69,8 +69,10 @@ def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
         for control in pair.controls
         for other in case.test.at(control, one.at)
     )
-    if here or case.moves_in_another_test(movement):
-        return _HERE if here else _ELSEWHERE
+    if here:
+        return _HERE
+    if case.moves_in_another_test(movement) and (name != TYPES or _is_as_frequent(case, movement, name)):
+        return _ELSEWHERE
     covered = any(control.walked for control in pair.controls) if name != VALUE else bool(case.controls)
     if not covered and one.steps != (Step.STATUS,):
         return _ELSEWHERE if one.row in movement.rows and movement.in_a_control else None

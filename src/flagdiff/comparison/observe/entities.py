@@ -13,7 +13,7 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded, name_of, own_id_key, stem
 
 _LOGIN = re.compile(r"(log|sign)[-_]?in|auth|/token|refresh", re.IGNORECASE)
-_DIGITS = re.compile(r"[0-9]{1,18}")
+_NUMBERED = re.compile(r"((?!XX)[A-Z]{1,6}[-#/]?(?:[0-9]{1,8}[-/])?|)0{0,9}([1-9][0-9]{0,8})").fullmatch
 _SERIAL = re.compile(r"\D{0,40}+\d{1,20}+").fullmatch
 
 
@@ -57,20 +57,21 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
     left, right = (call.exchange.headers.get("location", "").rstrip("/").split("/") for call in calls)
     told = any(spelled(one.before) == left[-1] or spelled(one.after) == right[-1] for one in serials)
     told |= (own := own_id_key(body)) is not None and spelled(body[own]) == left[-1]
-    leads_below = a.exchange.method == "POST" and left[-2:-1] == a.path.rstrip("/").split("/")[-1:]  # as a form does
+    # A form leads to what it made. With one digit, that may as well be its next step.
+    is_a_form = a.exchange.method == "POST" and a.exchange.status in (302, 303) and len(left[-1]) > 1
+    leads_below = is_a_form and left[-2:-1] == a.path.rstrip("/").split("/")[-1:]
     if (makes or leads_below) and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
         yield (left[-1], right[-1]), stem(left[-2]), True
 
 
 def _document_number(one: Difference, resource: str) -> list[Both]:
-    """The part of an `order_number` or of `INV-0317` that counts on. A small one starts anew, as a revision's does."""
-    name, x, y = list(map(stem, words(last_key(one.steps)))), spelled(one.before), spelled(one.after)
-    if not (name == [resource, "number"] or (name == ["number"] and x[:1].isalpha())) or _DIGITS.split(
-        x
-    ) != _DIGITS.split(y):
+    """The end of an `order_number` or of `INV-0317`, if it counts on. A small one starts anew, as a revision's does."""
+    name = list(map(stem, words(last_key(one.steps))))
+    if name not in (["number"], [resource, "number"]):
         return []
-    parts = [(a, b) for a, b in zip(_DIGITS.findall(x), _DIGITS.findall(y), strict=True) if a != b]
-    return [(str(int(a)), str(int(b))) for a, b in parts if len(parts) == 1 and 100 <= int(a) < int(b)]
+    x, y = (_NUMBERED(spelled(side)) for side in (one.before, one.after))
+    counts_on = x and y and x[1] == y[1] and (x[1] or name[1:]) and 100 <= int(x[2]) < int(y[2])
+    return [(x[2], y[2])] if x and y and counts_on else []
 
 
 def _are_serials(x: Any, y: Any) -> bool:

@@ -158,11 +158,17 @@ def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
         stepped_back = stage != last and (stage in known or stage in passed or last in passed)
         if j in matched:
             found.pairs.append((ours[matched[j]][1].call, answer.call))
-            found.waiting[ours[matched[j]][1].call] = moving
+            found.waiting[ours[matched[j]][1].call] = moving if j else moving | _not_yet_set(answer, end)
         elif answer.failed or refused or another_type or stepped_back or _is_another(answer, end):
             found.new.append(answer.call)
         passed.add(stage)
     return found
+
+
+def _not_yet_set(first: Answer, end: Answer) -> set[Steps]:
+    """A job gets its first times and ids a moment after it starts, so either run may be too early for them."""
+    unset = (steps for steps, values in first.fields.items() if values == ("None",))
+    return {steps for steps in unset if any("*" in str(value) for value in end.fields.get(steps, ()))}
 
 
 def _stage(moving: frozenset[Steps], end: Answer, answer: Answer) -> Hashable:
