@@ -17,6 +17,8 @@ from support import blocking, call, compare
         ("id", "9m4e2mr0ui3e8a215n4g", "9m4e2mr0ui3e8a215n4h", False),
         ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$600000$EixZaYVK1fsbw1Zf", True),
         ("stored", "sha256$600000$N9qo8uLOickgx2ZM", "sha256$100000$EixZaYVK1fsbw1Zf", False),
+        ("file", "dump_Xk4Tq9ZbW2mPv7RcN3hL.zip", "dump_r8JwD5yGa1FsQ6uEoB0t.zip", True),
+        ("file", "dump_Xk4Tq9ZbW2mPv7RcN3hL.zip", "dump_r8JwD5yGa1FsQ6uEoB0t", False),
         ("user", "jsmith42", "mkovacs7", False),
     ],
 )

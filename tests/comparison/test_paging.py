@@ -90,3 +90,37 @@ def test_rows_that_a_finer_time_puts_in_order_do_not_tie(tmp_path, other, passes
         for n, name in enumerate(("oak", "ash"))
     ]
     assert (not blocking(compare(tmp_path, rows, rows[::-1]))) == passes
+
+
+def talks(seed, longer=None, last=4):
+    """Rows without an id, that differ in little but their codes. The last page has one."""
+    chance = random.Random(seed)
+    made = [
+        {
+            "code": "".join(chance.choices("BCDFGHJKLMNPQ3789", k=6)),
+            "key": chance.randbytes(12).hex(),
+            "title": f"Talk {n}",
+        }
+        | {"minutes": 5, "room": "main", "open": True}
+        for n in range(5)
+    ]
+    listed = sorted((row | {"minutes": 5 + (n == longer)} for n, row in enumerate(made)), key=lambda row: row["code"])
+    pages = [listed[:2], listed[2:4], [listed[last]]]
+    calls = [call("POST /talks", row, status=201, send={"title": row["title"]}) for row in made]
+    return calls + [call(f"GET /talks?limit=2&page={n}", page) for n, page in enumerate(pages)]
+
+
+@pytest.mark.parametrize("controlled", [False, True])
+@pytest.mark.parametrize("seed", range(0, 18, 3))
+def test_short_pages_by_a_random_code_are_judged_end_to_end(tmp_path, seed, controlled):
+    off, control = talks(seed), talks(seed + 1) if controlled else None
+    assert blocking(compare(tmp_path, off, talks(seed + 2), control=control)) == []
+    assert "[].minutes value_changed" in blocking(compare(tmp_path, off, talks(seed + 2, seed % 5), control=control))
+
+
+@pytest.mark.parametrize("seed", range(0, 18, 3))
+def test_the_last_page_may_not_show_an_earlier_row_again(tmp_path, seed):
+    off = talks(seed)
+    repeats = [talks(seed + 2, last=at) for at in (2, 3)]
+    on = next(calls for calls in repeats if calls[-1]["body"][0]["title"] != off[-1]["body"][0]["title"])
+    assert blocking(compare(tmp_path, off, on))

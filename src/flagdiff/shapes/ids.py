@@ -43,6 +43,7 @@ _LABEL = re.compile(r"[a-z]{5,}|[A-Z]{5,}")  # of two pieces together
 _IS_A_DATE = re.compile(r"\d{4}-\d\d-\d\d").match
 _COINED = re.compile(r"(?:[A-Za-z]++[-_]){2,}\d+").fullmatch
 _COMPOSITE = re.compile(rf"\.[a-z][a-z0-9]{{1,3}}$|(?i:{UUID})")
+_A_FILE = re.compile(r"[\w-]+\.[a-z]{3,4}").fullmatch
 is_missing = re.compile(r"\b(undefined|null|NaN|None|object Object)\b").search  # what a missing value is printed as
 _NO_ID = re.compile(r"0|-\d+|").fullmatch
 _HEX_GROUPS = re.compile(r"(?=.{23})(?=.*[a-f])[0-9a-f]{2,12}([:-][0-9a-f]{2,12}){3,}", re.IGNORECASE).fullmatch
@@ -244,7 +245,7 @@ def _has_parts_that_are_data(x: str, y: str) -> bool:
     """A separator can be part of a token's alphabet. Or it joins an id to a word, an extension or a path."""
     if x.isalnum() and y.isalnum():
         return False
-    if _COMPOSITE.search(x) and _COMPOSITE.search(y):
+    if (_COMPOSITE.search(x) and _COMPOSITE.search(y)) or bool(_A_FILE(x)) != bool(_A_FILE(y)):
         return True
     left, right = _PIECES.findall(x), _PIECES.findall(y)
     if any(a.lower() == b.lower() and len(a) > 2 for a, b in zip(left, right, strict=False)):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.judge import numbers
-from flagdiff.comparison.observe.observation import VALUE, At, Difference, Listing, Observation, Pair, Sent
+from flagdiff.comparison.observe.observation import VALUE, Alignment, At, Difference, Listing, Observation, Pair, Sent
 from flagdiff.comparison.pairing.routes import Route
 from flagdiff.comparison.profile import references, timeline
 from flagdiff.comparison.profile.profile import Profile
@@ -66,6 +66,7 @@ class Test:
         self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
         self.broken_pages: dict[int, bool] = {}
         self._requests: dict[Pair, dict[str, list[Sent]]] = {}
+        self._wholes: dict[tuple[Route, Steps, int], Listing] = {}
         self._places: dict[Pair, dict[At, list[Difference]]] = {}
         self._holders: dict[Pair, dict[At, list[Difference]]] = {}
 
@@ -133,6 +134,14 @@ class Test:
                 if len(some := found[pair.route, listing.steps]) < _MOST_PAGES and type(listing.after) is list:
                     some.append((pair, listing))
         return found
+
+    def whole(self, pair: Pair, page: Listing) -> Listing:
+        """The pages of a list that no write parts, end to end."""
+        if (place := (pair.route, page.steps, pair.writes_before)) not in self._wholes:
+            pages = [one for other, one in self.pages[place[:2]] if other.writes_before == pair.writes_before]
+            before, after = [row for one in pages for row in one.before], [row for one in pages for row in one.after]
+            self._wholes[place] = Listing(page.steps, before, after, Alignment([], [], []))
+        return self._wholes[place]
 
     def sent_under(self, key: str, index: int) -> list[Sent]:
         """What the latest bodies up to that call held under a key, the last first."""

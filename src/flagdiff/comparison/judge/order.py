@@ -57,14 +57,21 @@ def of_a_page(case: Case, listing: Listing) -> Evidence | None:
         return None
     if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in _limits(case.pair)):
         return None
+    is_sorted = _is_by_a_generated_value(listing, case) or _is_by_a_generated_value(
+        case.test.whole(case.pair, listing), case
+    )
+    return Evidence("id", "a page of a list that is sorted by a generated value") if is_sorted else None
+
+
+def _is_by_a_generated_value(listing: Listing, case: Case) -> bool:
     for key in _keys(listing, case):
-        known = all(str(value) in case.flow.partners for value in key.before) and type(key.before[0]) is str
+        known = all(str(value) in case.flow.values for value in key.before) and type(key.before[0]) is str
         drawn = all(type(value) is str and ids.looks_generated(value) for value in (*key.before, *key.after))
         is_generated = (known or drawn) and set(key.before).isdisjoint(key.after) and not key.has_ties
         shapes = {frozenset(item) if type(item) is dict else None for item in listing.before + listing.after}
         if is_generated and len(shapes) == 1 and _is_sorted(key, listing, case):
-            return Evidence("id", "a page of a list that is sorted by a generated value")
-    return None
+            return True
+    return False
 
 
 def of_a_pages_end(case: Case) -> Evidence | None:
@@ -208,7 +215,7 @@ def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
 
 
 def _has_a_second_key(key: _Key, listing: Listing) -> bool:
-    """Whether the earlier list is in the order of a time that is as fine, or orders its ties by a text beyond chance."""
+    """Whether a time that is as fine orders the earlier list, or a text orders its ties beyond chance."""
     columns = [left for left, _ in _columns(listing).values()]
     tick = _resolution(key.before)
     if any(0 < _resolution(left) <= tick and _directions(left) and len(set(left)) == len(left) for left in columns):

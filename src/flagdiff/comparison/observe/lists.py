@@ -181,7 +181,7 @@ class _Matcher:
     def _are_two(self, x: Features, y: Features) -> bool:
         """Each is known, as another entity. Where only one name differs, it is more likely that name that is wrong."""
         both = {field for field, _ in x & self._elsewhere} & {field for field, _ in y & self._elsewhere}
-        if any(field.name.own_id for field in both):
+        if any(field.name.own_id for field in both) or sum(not field.name.id for field in both) > 1:
             return True
         return any(not field.name.id for field in both) and sum(not moves_by_itself(value) for _, value in x - y) > 2
 

@@ -292,7 +292,8 @@ def _may_be_renamed(one: Difference, pair: Pair) -> bool:
     if (are_uuids := ids.are_uuids(x, y)) or times.readings(x):
         return are_uuids
     if pair.writes:
-        return ids.could_answer(x, y) and (any(map(str.isdigit, x)) or ids.looks_generated(x) or "-" in x)
+        is_a_code = any(map(str.isdigit, x)) or "-" in x or ids.same_generator(x, y, evidence=True)
+        return ids.could_answer(x, y) and (is_a_code or ids.looks_generated(x))
     return ids.same_generator(x, y, evidence=False)
 
 
