@@ -30,6 +30,7 @@ ROUNDS = {
     "round18": ["privacyidea", "medusa", "nautobot"],
     "round19": ["roundup", "apostrophe", "pulp"],
     "round20": ["argus", "fittrackee", "pretalx"],
+    "round21": ["oscar", "zenml", "misago"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
