@@ -232,9 +232,10 @@ def test_two_tables_may_start_at_one_in_the_earlier_run_alone(tmp_path):
     assert blocking(compare(tmp_path, order(1, 1), order(7, 13))) == []
 
 
-def test_a_form_that_skips_a_step_made_nothing(tmp_path):
-    off, on = ([call("POST /checkout", status=303, headers={"Location": f"/checkout/{n}"})] for n in (2, 3))
-    assert blocking(compare(tmp_path, off, on)) == [":header.location header_changed"]
+@pytest.mark.parametrize(("path", "passes"), [("/articles", True), ("/checkout", False)])
+def test_a_form_leads_to_what_it_made_or_to_its_next_step(tmp_path, path, passes):
+    off, on = ([call(f"POST {path}", status=303, headers={"Location": f"{path}/{n}"})] for n in (2, 3))
+    assert (not blocking(compare(tmp_path, off, on))) == passes
 
 
 @pytest.mark.parametrize(("lost", "passes"), [("", True), ("other", True), ("own", False)])

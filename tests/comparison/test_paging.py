@@ -124,3 +124,27 @@ def test_the_last_page_may_not_show_an_earlier_row_again(tmp_path, seed):
     repeats = [talks(seed + 2, last=at) for at in (2, 3)]
     on = next(calls for calls in repeats if calls[-1]["body"][0]["title"] != off[-1]["body"][0]["title"])
     assert blocking(compare(tmp_path, off, on))
+
+
+def test_a_name_that_all_rows_share_does_not_say_which_is_which(tmp_path):
+    def owned(seed):
+        owner = {"email": f"u{random.Random(seed).getrandbits(40):x}@shop.test"}
+        pages = [one | {"body": [owner | row for row in one["body"]]} for one in talks(seed)[5:]]
+        return [call("POST /users", {}, send=owner), *talks(seed)[:5], *pages]
+
+    assert blocking(compare(tmp_path, owned(3), owned(5))) == []
+
+
+def test_two_searches_are_no_pages_of_one_list(tmp_path):
+    def searched(seed, found):
+        chance = random.Random(seed)
+        notes = [{"id": f"{n}" + str(uuid.UUID(int=chance.getrandbits(128)))[1:], "rank": n} for n in range(1, 9)]
+        made = [call("POST /notes", note, status=201, send={"rank": note["rank"]}) for note in notes]
+        return made + [call(f"GET /notes?limit=1&q={q}", [notes[at]]) for q, at in zip("abcd", found, strict=True)]
+
+    assert blocking(compare(tmp_path, searched(1, range(4)), searched(2, range(4, 8))))
+
+
+def test_many_rows_of_one_transaction_keep_the_order_of_their_dates(tmp_path):
+    rows = [{"made": "2020-01-05T08:00:00.417Z", "due": f"2020-02-0{n}"} for n in range(1, 6)]
+    assert blocking(compare(tmp_path, rows, rows[::-1])) == [":body order_changed"]

@@ -15,7 +15,7 @@ def found(folder, **sides):
         chance = random.Random(side)
         for n, answers in enumerate(tests.split()):
             job, runner = (str(uuid.UUID(int=chance.getrandbits(128), version=4)) for _ in range(2))
-            states = ("queued", "running", "done")[-len(answers) :]
+            states = ("queued", "queued", "running", "done")[-len(answers) :]
             calls = [
                 call(f"GET /jobs/{job}", {"state": state, "runner": f"/runners/{runner}" if has == "+" else None})
                 for state, has in zip(states, answers, strict=True)
@@ -35,6 +35,6 @@ def test_a_null_in_one_control_excuses_about_as_many_in_other_tests(tmp_path, on
     assert (not found(tmp_path, off="++ ++ ++ ++", control="+- ++ ++ ++", on=on)) == passes
 
 
-@pytest.mark.parametrize(("on", "passes"), [("-++", True), ("--+", False), ("---", False)])
-def test_only_the_first_stage_may_be_too_early_for_an_id(tmp_path, on, passes):
+@pytest.mark.parametrize(("on", "passes"), [("-++", True), ("--+", False), ("---", False), ("--++", False)])
+def test_only_the_first_answer_may_be_too_early_for_an_id(tmp_path, on, passes):
     assert (not found(tmp_path, off="+++", on=on)) == passes

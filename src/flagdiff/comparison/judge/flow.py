@@ -20,6 +20,7 @@ CROSSED = Breach("reference_changed", family=REFERENCES)
 _is_secret = Mask().is_secret
 _BEYOND_CHANCE = 4  # digits, from which two numbers that equal a pair of ids are those ids
 _MET_BY_CHANCE = 6  # characters, with which some id of a test may start or end
+_A_DIGEST = 16  # characters, which no time or size in an ETag has
 _A_CODE = 6  # digits, which a sentence has in a row for a one-time code, and hardly for an amount
 
 
@@ -71,7 +72,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
     hinted = bool(use or whole in case.flow.uses or ((origin or whole in case.flow.origins) and len(x) >= 6))
     if not (ids.are_uuids(x, y) or look.is_generated(x, y, case, hinted=hinted)):
         if other := look.another_shape(x, y, case, inside, used=bool(use)):
-            is_a_digest = type(other) is Evidence and any(ids.sort_of(a) for a, _ in ids.differing_parts(x, y))
+            parts = ids.differing_parts(x, y) if type(other) is Evidence else []
+            is_a_digest = any(len(a) >= _A_DIGEST and ids.looks_generated(a) for a, _ in parts)
             return CROSSED if is_a_digest and not case.test.renaming.allows(x, y) else other
         if not (flowed and use and _are_codes(x, y, "path" in use.parts)):
             is_an_id = not inside and y in case.flow.later and (case.field.name.id or ids.blur(x) != x)

@@ -1,5 +1,6 @@
 """What the principles are asked, what they answer, and the verdict that follows."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from copy import copy
@@ -20,6 +21,8 @@ from flagdiff.model.values import ABSENT
 from flagdiff.shapes.names import name_of
 
 _MOST_SENT = _MOST_PAGES = 20
+_FEWEST_JOINED = 3  # rows; fewer are in order too often
+_QUERY = re.compile(r"(?<!\S)\S+=(?!(?:\d+|\*)(?!\S))\S*").findall
 
 
 class Evidence(NamedTuple):
@@ -66,7 +69,7 @@ class Test:
         self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
         self.broken_pages: dict[int, bool] = {}
         self._requests: dict[Pair, dict[str, list[Sent]]] = {}
-        self._wholes: dict[tuple[Route, Steps, int], Listing] = {}
+        self._wholes: dict[int, Listing | None] = {}
         self._places: dict[Pair, dict[At, list[Difference]]] = {}
         self._holders: dict[Pair, dict[At, list[Difference]]] = {}
 
@@ -136,12 +139,17 @@ class Test:
         return found
 
     def whole(self, pair: Pair, page: Listing) -> Listing:
-        """The pages of a list that no write parts, end to end."""
-        if (place := (pair.route, page.steps, pair.writes_before)) not in self._wholes:
-            pages = [one for other, one in self.pages[place[:2]] if other.writes_before == pair.writes_before]
+        """The pages of one query that no write parts, end to end. They ask alike but for numbers and cursors."""
+        if id(page) not in self._wholes:
+            pages = [
+                one
+                for other, one in self.pages[pair.route, page.steps]
+                if (other.writes_before, _QUERY(other.asked)) == (pair.writes_before, _QUERY(pair.asked))
+            ]
             before, after = [row for one in pages for row in one.before], [row for one in pages for row in one.after]
-            self._wholes[place] = Listing(page.steps, before, after, Alignment([], [], []))
-        return self._wholes[place]
+            whole = Listing(page.steps, before, after, Alignment([], [], []))
+            self._wholes.update(dict.fromkeys(map(id, pages), whole if len(before) >= _FEWEST_JOINED else None))
+        return self._wholes.setdefault(id(page), None) or page
 
     def sent_under(self, key: str, index: int) -> list[Sent]:
         """What the latest bodies up to that call held under a key, the last first."""

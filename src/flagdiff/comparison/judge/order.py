@@ -215,9 +215,10 @@ def _swaps_only_ties(key: _Key, listing: Listing) -> bool:
 
 
 def _has_a_second_key(key: _Key, listing: Listing) -> bool:
-    """Whether a time that is as fine orders the earlier list, or a text orders its ties beyond chance."""
+    """Whether another time orders the earlier list, or a text orders its ties beyond chance."""
     columns = [left for left, _ in _columns(listing).values()]
     tick = _resolution(key.before)
+    tick = times.DAY if tick and len(key.before) > BEYOND_CHANCE else tick  # so many are not in order by chance
     if any(0 < _resolution(left) <= tick and _directions(left) and len(set(left)) == len(left) for left in columns):
         return True
     ways = 1

@@ -90,7 +90,7 @@ def _shown_here(case: Case, movement: Movement, name: str) -> Evidence | None:
 
 def _is_as_frequent(case: Case, movement: Movement, name: str) -> bool:
     between = case.test.profile.variation.between.get((case.pair.route, case.difference.steps, name))
-    return between is None or between.count <= 2 * movement.count
+    return between is None or between.count <= 2 * movement.count + (name == TYPES)
 
 
 def _is_alike(case: Case, movement: Movement, name: str) -> bool:

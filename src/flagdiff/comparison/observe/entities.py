@@ -13,7 +13,7 @@ from flagdiff.shapes import ids, times
 from flagdiff.shapes.names import folded, name_of, own_id_key, stem
 
 _LOGIN = re.compile(r"(log|sign)[-_]?in|auth|/token|refresh", re.IGNORECASE)
-_NUMBERED = re.compile(r"((?!XX)[A-Z]{1,6}[-#/]?(?:[0-9]{1,8}[-/])?|)0{0,9}([1-9][0-9]{0,8})").fullmatch
+_NUMBERED = re.compile(r"(?!.*XX)([\w#/-]{0,30}[A-Za-z_#/-]|)0{0,9}([1-9][0-9]{0,8})").fullmatch
 _SERIAL = re.compile(r"\D{0,40}+\d{1,20}+").fullmatch
 
 
@@ -57,9 +57,12 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
     left, right = (call.exchange.headers.get("location", "").rstrip("/").split("/") for call in calls)
     told = any(spelled(one.before) == left[-1] or spelled(one.after) == right[-1] for one in serials)
     told |= (own := own_id_key(body)) is not None and spelled(body[own]) == left[-1]
-    # A form leads to what it made. With one digit, that may as well be its next step.
-    is_a_form = a.exchange.method == "POST" and a.exchange.status in (302, 303) and len(left[-1]) > 1
-    leads_below = is_a_form and left[-2:-1] == a.path.rstrip("/").split("/")[-1:]
+    # A form leads to what it made. One digit below a singular, as in /checkout/2, is its next step.
+    is_a_form, below = (
+        a.exchange.method == "POST" and a.exchange.status in (302, 303),
+        a.path.rstrip("/").split("/")[-1],
+    )
+    leads_below = is_a_form and left[-2:-1] == [below] and (len(left[-1]) > 1 or below.endswith("s"))
     if (makes or leads_below) and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
         yield (left[-1], right[-1]), stem(left[-2]), True
 

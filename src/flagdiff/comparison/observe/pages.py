@@ -1,5 +1,6 @@
 """A row that the runs show on different pages of one list is still one row."""
 
+from collections import defaultdict
 from typing import Any
 
 from flagdiff.comparison.observe.observation import Difference, Pair
@@ -11,13 +12,27 @@ from flagdiff.shapes.names import name_of, own_id_key
 def compare_moved_rows(walkers: list[Walker], options: Options) -> None:
     """What differs in such a row is added to the earlier run's page."""
     rows = [(walker, one) for walker in walkers if walker.pair.listings for one in walker.pair.differences]
-    added = [(walker, one) for walker, one in rows if one.kind == "item_added"]
-    came = {_row(walker.pair, one, name): one.after for walker, one in added for name in _names(one.after)}
-    for walker, one in rows if came else ():
-        names = map(walker.renaming.forward.get, _names(one.before)) if one.kind == "item_removed" else ()
-        later = next((came.get(_row(walker.pair, one, name)) for name in names if name), None)
-        if later and later.keys() == one.before.keys():
+    came = {_row(walker.pair, one, name): one.after for walker, one, name in _named(rows, "item_added")}
+    compared = set()
+    for walker, one, name in _named(rows, "item_removed") if came else ():
+        later = came.get(_row(walker.pair, one, walker.renaming.forward.get(name, "")))
+        if later and later.keys() == one.before.keys() and one not in compared:
+            compared.add(one)
             walker.row(one.before, later, options.root(walker.pair.rules).at(one.steps), one.at)
+
+
+def _named(rows: list[tuple[Walker, Difference]], kind: str) -> list[tuple[Walker, Difference, str]]:
+    """With each name that no other row has. A page may be read twice."""
+    items = [
+        (walker, one, one.after if kind == "item_added" else one.before) for walker, one in rows if one.kind == kind
+    ]
+    holders: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for names in (_names(item) for _, _, item in items):
+        for name in names:
+            holders[name].add(tuple(names))
+    return [
+        (walker, one, name) for walker, one, item in items for name in _names(item) if name and len(holders[name]) == 1
+    ]
 
 
 def _names(item: Any) -> list[str]:

@@ -156,9 +156,10 @@ def _poll(left: list[Call], right: list[Call], root: Field) -> Pairing:
         another_type = same_status and answer.type not in (end.type, type(None))  # null is how many say "not yet"
         refused = 400 <= answer.call.exchange.status != 404 and not same_status
         stepped_back = stage != last and (stage in known or stage in passed or last in passed)
+        is_a_glimpse = answer is b[0] and b[1].call is right[1]  # the first answer, and given once
         if j in matched:
             found.pairs.append((ours[matched[j]][1].call, answer.call))
-            found.waiting[ours[matched[j]][1].call] = moving if j else moving | _not_yet_set(answer, end)
+            found.waiting[ours[matched[j]][1].call] = moving | _not_yet_set(answer, end) if is_a_glimpse else moving
         elif answer.failed or refused or another_type or stepped_back or _is_another(answer, end):
             found.new.append(answer.call)
         passed.add(stage)
