@@ -249,3 +249,24 @@ def test_a_shared_list_may_lack_another_tests_row_but_not_this_tests_own(tmp_pat
             write_har(tmp_path / side / f"{title}.har", [made, listed][: n + 1], side)
     report = flagdiff.compare(tmp_path / "off", tmp_path / "on", control=tmp_path / "control")
     assert (not blocking(report)) == passes
+
+
+@pytest.mark.parametrize(
+    ("off", "on", "passes"),
+    [("4b/e2 17/c9", "a0/33 58/fe", True), ("03/12 03/14", "04/12 04/14", False), ("de de", "ca ca", False)],
+)
+def test_random_files_may_lie_in_random_folders_but_not_in_another_month(tmp_path, off, on, passes):
+    def files(folders):
+        chance = random.Random(folders)
+        return [{"n": n, "at": f"/files/{one}/{chance.randbytes(16).hex()}"} for n, one in enumerate(folders.split())]
+
+    assert (not blocking(compare(tmp_path, files(off), files(on)))) == passes
+
+
+@pytest.mark.parametrize(("status", "risks"), [(200, ["unsure"]), (400, ["differs"] * 3)])
+def test_a_nested_word_that_is_drawn_is_one_change_over_all_its_routes(tmp_path, status, risks):
+    off, on = (
+        [call(f"GET /{route}", {"tag": {"hue": hue}}, status=status) for route, hue in zip("abc", hues, strict=True)]
+        for hues in (("teal", "plum", "sand"), ("rust", "moss", "rose"))
+    )
+    assert [row.risk for row in compare(tmp_path, off, on).comparisons[0].causes] == risks

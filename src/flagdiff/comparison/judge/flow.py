@@ -60,6 +60,8 @@ def minted(x: Any, y: Any, case: Case, inside: bool) -> Grounds:
         return None
     if _is_shortened(x, y, case, inside):
         return Evidence("id", "the start or the end of a generated value")
+    if inside and look.are_shards(x, y, case):
+        return Evidence("id", "a folder for generated files", True)
     if type(x) is int or (x.isdecimal() and y.isdecimal()):
         return _number(spelled(x), spelled(y), case, inside)
     if " " in x and not inside and not ids.are_blobs(x, y):  # prose is judged by its parts

@@ -6,7 +6,7 @@ from typing import Any
 from flagdiff.bodies import base64_text
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
 from flagdiff.comparison.observe.observation import VALUE
-from flagdiff.comparison.profile.variation import SHORT_ID
+from flagdiff.comparison.profile.variation import SHORT_ID, last_keys
 from flagdiff.model.fields import words
 from flagdiff.model.values import spelled, type_name
 from flagdiff.shapes import ids, times
@@ -19,6 +19,7 @@ _CODED = re.compile(r"(?=.*\d)(?=.*[a-z])[\w.~+=-]{16,}", re.IGNORECASE).fullmat
 _LINK = re.compile(r"://|^/[a-z]+\d?/|\?\w+=").search
 _WORDS = -12  # bits, below which two draws are words beyond doubt
 _MANY_DIGITS = 5  # as a port or a count of bytes has, and few prices
+_SHARD, _MIXED_SHARDS = re.compile(r"[0-9a-f]{2}").fullmatch, re.compile(r"/(\d[a-f]|[a-f]\d)(?=/)").findall
 _LONGEST_CODE = 32
 _PLACEHOLDER = re.compile(r"(undefined|null|none|nan|0|-1|)", re.IGNORECASE).fullmatch
 
@@ -45,6 +46,15 @@ def is_generated(x: str, y: str, case: Case, *, hinted: bool) -> bool:
     if is_like_the_draws and ids.may_be_drawn(x, y) and odds(x) + odds(y) > _WORDS:
         return True
     return bool(hinted or keys) and ids.same_generator(x, y, evidence=True)
+
+
+def are_shards(x: Any, y: Any, case: Case) -> bool:
+    """Two digits of hex that spread generated files over folders. Others of the field show them to be no month."""
+    text = case.difference.before
+    if not (type(x) is str and _SHARD(x) and _SHARD(y) and f"/{x}/" in text) or case.is_steady(f"/{x}/"):
+        return False
+    mixed = {found for both in _samples(case) for side in both for found in _MIXED_SHARDS(str(side))}
+    return len(mixed) > 1 and ids.blur(text) != text
 
 
 def another_shape(x: str, y: str, case: Case, inside: bool, *, used: bool) -> Grounds:
@@ -97,13 +107,20 @@ def may_be_chance(case: Case) -> bool:
     is_a_set = type(one.before) is str and sorted(a for a, _ in parts) == sorted(b for _, b in parts)
     if parts and (is_a_set or all(_are_unguessable(*both) for both in parts)):
         return True
-    between = case.test.profile.variation.between.get((case.pair.route, one.steps, VALUE))
-    some = [(one.before, one.after), *(between.samples[:20] if between else ())]
+    some = _samples(case)
     for are_unrelated in (_share_no_word, _differ_in_codes):
         unrelated = [(x, y) for x, y in some if type(x) is type(y) is str and are_unrelated(x, y)]
         if unrelated[:1] == some[:1] and min(len({*side}) for side in zip(*unrelated, strict=True)) >= 3:
             return True
     return False
+
+
+def _samples(case: Case) -> list[tuple[Any, Any]]:
+    """These two values, and then others in which the runs differ in this field. An error's are those of its route."""
+    one, variation = case.difference, case.test.profile.variation
+    between = variation.between.get((case.pair.route, one.steps, VALUE))
+    pooled = variation.by_last_keys.get(last_keys(one.steps)) if str(case.pair.before.status) < "4" else None
+    return [(one.before, one.after), *(pooled or (between.samples if between else []))[:20]]
 
 
 def _share_no_word(x: str, y: str) -> bool:

@@ -41,6 +41,10 @@ def sort_of_list(one: Difference) -> tuple[str, tuple[str, ...]]:
     return last_key(one.steps), tuple(sorted(set.intersection(*keys)))
 
 
+def last_keys(steps: Steps) -> Steps:
+    return tuple(step for step in steps if type(step) is str)[-2:]
+
+
 @dataclass
 class Movement:
     """One family of differences in one field of one route."""
@@ -109,6 +113,15 @@ class Variation:
             for where, movement in theirs.items():
                 ours[where].update(movement)
         self.unsorted |= other.unsorted
+
+    @cached_property
+    def by_last_keys(self) -> dict[Steps, list[tuple[Any, Any]]]:
+        """The values in which the runs differ in a nested field, on any route. One key alone names too many things."""
+        found: dict[Steps, Movement] = defaultdict(Movement)
+        for (_, steps, name), movement in self.between.items():
+            if name == VALUE and len(keys := last_keys(steps)) > 1:
+                found[keys].values.update(movement.samples)
+        return {keys: movement.samples for keys, movement in found.items()}
 
     @cached_property
     def shuffled(self) -> set[tuple[str, tuple[str, ...]]]:
