@@ -31,6 +31,7 @@ ROUNDS = {
     "round19": ["roundup", "apostrophe", "pulp"],
     "round20": ["argus", "fittrackee", "pretalx"],
     "round21": ["oscar", "zenml", "misago"],
+    "round22": ["ihatemoney", "zou", "doccano"],
     "browser": ["mailpit", "dagster"],
 }
 RUNS = ["off", "on", "off-again", "on-again", "off-third"]
