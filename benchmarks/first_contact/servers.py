@@ -62,6 +62,11 @@ class Host(ExitStack):
         (self.folder / name).write_text(text)
         return self.folder / name
 
+    def run(self, command, env):
+        """A step of the setting up, with no other environment than `env`."""
+        done = subprocess.run(command, env=env, cwd=self.folder, capture_output=True, text=True)
+        assert not done.returncode, done.stderr[-3000:]
+
     def start(self, *command, port=None, user=None, **env):
         """Starts a program, and waits until it listens."""
         log = self.folder / f"{Path(command[0]).name}.log"

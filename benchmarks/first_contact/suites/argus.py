@@ -1,7 +1,6 @@
 """Version 2 of the REST API of Argus, which gathers incidents from monitoring systems: Argus 1.30, then 2.10."""
 
 import secrets
-import subprocess
 from urllib.parse import urlsplit
 
 from client import made_up
@@ -43,8 +42,7 @@ def serve(host, new):
     host.write("noc.py", SETTINGS.format(secret=secrets.token_hex(32)))
     env = {"DJANGO_SETTINGS_MODULE": "noc", "DATABASE_URL": host.postgres()}
     command = [programs / "python", "-c", SET_UP, PASSWORD]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     host.start(programs / "gunicorn", "--preload", "--bind", host.address, "argus.site.wsgi", **env)
 
 

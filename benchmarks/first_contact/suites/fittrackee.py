@@ -1,7 +1,6 @@
 """The REST API of FitTrackee, a social tracker of workouts, with planted bugs."""
 
 import secrets
-import subprocess
 from datetime import timedelta
 from email.utils import format_datetime, parsedate_to_datetime
 
@@ -35,8 +34,7 @@ def serve(host, new):
     env |= {"TILE_SERVER_URL": f"{host.url}/tiles", "AUTHLIB_INSECURE_TRANSPORT": "1", "PORT": str(host.port)}
     admin = ["admin", "--email", "admin@example.com", "--password", PASSWORD, "--role", "owner"]
     for step in (["db", "upgrade"], ["users", "create", *admin]):
-        done = subprocess.run([programs / "ftcli", *step], env=env, cwd=host.folder, capture_output=True, text=True)
-        assert not done.returncode, done.stderr[-3000:]
+        host.run([programs / "ftcli", *step], env)
     host.start(programs / "fittrackee", **env)
     host.start(programs / "python", "-c", WORKER, **env)
 

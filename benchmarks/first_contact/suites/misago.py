@@ -1,7 +1,6 @@
 """The API of Misago, a forum, with planted bugs."""
 
 import secrets
-import subprocess
 from urllib.parse import urlsplit
 
 from bugs import Bug, apply, drop, if_sent, later, reverse, sub, swap, to
@@ -66,8 +65,7 @@ def serve(host, new):
     host.write("forum.py", SETTINGS.format(secret=secrets.token_hex(32), port=urlsplit(host.postgres()).port))
     host.write("routes.py", ROUTES)
     env, command = {"DJANGO_SETTINGS_MODULE": "forum"}, [programs / "python", "-c", SET_UP, PASSWORD, host.url]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     application = "django.core.wsgi:get_wsgi_application()"
     host.start(programs / "gunicorn", "--preload", "--bind", host.address, application, **env)
 

@@ -1,7 +1,6 @@
 """The REST API of a shop built on Oscar: 3.2 on SQLite, then 4.0 on PostgreSQL."""
 
 import secrets
-import subprocess
 from urllib.parse import urlsplit
 
 from client import made_up
@@ -69,8 +68,7 @@ def serve(host, new):
     host.write("shop.py", SETTINGS.format(secret=secrets.token_hex(32), database=database))
     host.write("routes.py", ROUTES)
     env, command = {"DJANGO_SETTINGS_MODULE": "shop"}, [programs / "python", "-c", SET_UP, PASSWORD]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     application = "django.core.wsgi:get_wsgi_application()"
     host.start(programs / "gunicorn", "--preload", "--bind", host.address, application, **env)
 

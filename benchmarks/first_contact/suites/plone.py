@@ -39,8 +39,7 @@ def serve(host, new):
     settings = (host.folder / "etc/zope.conf").read_text()
     host.write("etc/zope.conf", settings.replace("</filestorage>", "blob-dir $INSTANCE/var/blobs\n</filestorage>"))
     command = [programs / "python", "-c", SET_UP, PASSWORD]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     host.start(programs / "python", "-c", SERVE, host.address, TZ="UTC")
 
 

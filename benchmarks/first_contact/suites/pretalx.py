@@ -1,7 +1,6 @@
 """The REST API of pretalx, which runs a conference's call for papers and its schedule, with planted bugs."""
 
 import secrets
-import subprocess
 
 from bugs import Bug, apply, drop, if_sent, later, mojibake, reverse, sub, swap, to, without_last
 from client import made_up
@@ -54,8 +53,7 @@ def serve(host, new):
     env |= {"PRETALX_FILESYSTEM_STATIC": str(host.folder / "static")}
     host.write("conference.py", SETTINGS)
     command = [programs / "python", "-c", SET_UP, *TOKENS.values()]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     host.start(programs / "gunicorn", "--preload", "--bind", host.address, "pretalx.wsgi", **env)
 
 

@@ -1,7 +1,6 @@
 """The REST API of pretix, a ticket shop, with planted bugs."""
 
 import secrets
-import subprocess
 
 from bugs import Bug, apply, drop, if_sent, later, mojibake, reverse, sub, swap, to
 from client import made_up
@@ -37,8 +36,7 @@ def serve(host, new):
     env = {"DJANGO_SETTINGS_MODULE": "shop", "DATA_DIR": str(host.folder), "PRETIX_PRETIX_URL": host.url}
     host.write("shop.py", SETTINGS)
     command = [programs / "python", "-c", SET_UP, *TOKENS.values()]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     host.start(programs / "gunicorn", "--preload", "--bind", host.address, "pretix.wsgi", **env)
 
 

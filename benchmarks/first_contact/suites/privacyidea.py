@@ -4,7 +4,6 @@ import hmac
 import json
 import secrets
 import sqlite3
-import subprocess
 import time
 from contextlib import closing
 
@@ -37,8 +36,7 @@ def serve(host, new):
     env = {"PRIVACYIDEA_CONFIGFILE": str(config)}
     steps = [["setup", f"create_{what}"] for what in ("enckey", "audit_keys", "tables")]
     for step in (*steps, ["admin", "add", "admin", "--password", PASSWORD]):
-        done = subprocess.run([programs / "pi-manage", *step], env=env, cwd=host.folder, capture_output=True, text=True)
-        assert not done.returncode, done.stderr[-3000:]
+        host.run([programs / "pi-manage", *step], env)
     site = "privacyidea.app:create_app('production')"
     host.start(programs / "gunicorn", "--preload", "--bind", host.address, site, **env)
 

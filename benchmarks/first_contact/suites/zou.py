@@ -1,7 +1,6 @@
 """The REST API of Zou, which tracks the production of animated films for Kitsu, with planted bugs."""
 
 import secrets
-import subprocess
 from urllib.parse import urlsplit
 
 from bugs import Bug, apply, drop, later, mojibake, reverse, sub, swap, to, without_last
@@ -25,8 +24,7 @@ def serve(host, new):
     env |= {"SECRET_KEY": secrets.token_hex(32), "BCRYPT_LOG_ROUNDS": "4", "DOMAIN_NAME": host.address}
     env |= dict.fromkeys(("MAIL_ENABLED", "MAIL_CHECK_DELIVERABILITY", "IS_SELF_HOSTED"), "false")  # So no telemetry.
     command = [programs / "python", "-c", SET_UP, ADMIN, PASSWORD]
-    done = subprocess.run(command, env=env, cwd=host.folder, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[-3000:]
+    host.run(command, env)
     host.start(programs / "gunicorn", "--bind", host.address, "zou.app:app", **env)
 
 
