@@ -85,7 +85,7 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
     ahead_a, ahead_b = a.instant - one.started, b.instant - two.started
     slack = SLACK + max(_took(one), _took(two)) + max(a.resolution, b.resolution)
     if not a.dated:  # a time of day, in whichever zone
-        give = slack + max(one.started - starts[0], two.started - starts[1])
+        give = slack + max(_running(case))
         return NOW if _off_by(ahead_a - ahead_b, DAY) <= give and _off_by(ahead_a, HOUR / 2) <= give else None
     if a.instant % DAY == 0 == b.instant % DAY:  # a date: as many days from each run's own
         days = [
@@ -107,7 +107,7 @@ def follows(a: Stamp, b: Stamp, both: tuple[str, str], case: Case) -> Evidence |
         )
     if any(_is_the_next_on(grid, a, one, slack) and _is_the_next_on(grid, b, two, slack) for grid in _GRIDS):
         return _NEXT
-    running = min(max(one.started - starts[0], two.started - starts[1]) + _SETTING_UP, HOUR - 120)
+    running = min(max(_running(case)) + _SETTING_UP, HOUR - 120)
     if (ahead_a < -HOUR or (_is_number(a) and ahead_a > _FAR)) and (
         ahead_a < -_FAR or _off_by(ahead_a, HOUR / 2 if ahead_a < 0 else DAY) > running
     ):

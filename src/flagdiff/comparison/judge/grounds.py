@@ -1,6 +1,5 @@
 """What the principles are asked, what they answer, and the verdict that follows."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from copy import copy
@@ -10,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from flagdiff.comparison.field import Field
 from flagdiff.comparison.judge import numbers
-from flagdiff.comparison.observe.observation import VALUE, Alignment, At, Difference, Listing, Observation, Pair, Sent
+from flagdiff.comparison.observe.observation import VALUE, At, Difference, Listing, Observation, Pair, Sent
 from flagdiff.comparison.pairing.routes import Route
 from flagdiff.comparison.profile import references, timeline
 from flagdiff.comparison.profile.profile import Profile
@@ -21,8 +20,6 @@ from flagdiff.model.values import ABSENT
 from flagdiff.shapes.names import name_of
 
 _MOST_SENT = _MOST_PAGES = 20
-_FEWEST_JOINED = 3  # rows; fewer are in order too often
-_QUERY = re.compile(r"(?<!\S)\S+=(?!(?:\d+|\*)(?!\S))\S*").findall
 
 
 class Evidence(NamedTuple):
@@ -68,8 +65,9 @@ class Test:
         self.tied = observation.shared.union(value for _, value in observation.sent_alike)
         self.sort_keys: dict[int, list[Any]] = {}  # by listing, once they are worked out
         self.broken_pages: dict[int, bool] = {}
+        self.drawn_pages: dict[int, bool] = {}
+        self.wholes: dict[int, Listing | None] = {}
         self._requests: dict[Pair, dict[str, list[Sent]]] = {}
-        self._wholes: dict[int, Listing | None] = {}
         self._places: dict[Pair, dict[At, list[Difference]]] = {}
         self._holders: dict[Pair, dict[At, list[Difference]]] = {}
 
@@ -137,19 +135,6 @@ class Test:
                 if len(some := found[pair.route, listing.steps]) < _MOST_PAGES and type(listing.after) is list:
                     some.append((pair, listing))
         return found
-
-    def whole(self, pair: Pair, page: Listing) -> Listing:
-        """The pages of one query that no write parts, end to end. They ask alike but for numbers and cursors."""
-        if id(page) not in self._wholes:
-            pages = [
-                one
-                for other, one in self.pages[pair.route, page.steps]
-                if (other.writes_before, _QUERY(other.asked)) == (pair.writes_before, _QUERY(pair.asked))
-            ]
-            before, after = [row for one in pages for row in one.before], [row for one in pages for row in one.after]
-            whole = Listing(page.steps, before, after, Alignment([], [], []))
-            self._wholes.update(dict.fromkeys(map(id, pages), whole if len(before) >= _FEWEST_JOINED else None))
-        return self._wholes.setdefault(id(page), None) or page
 
     def sent_under(self, key: str, index: int) -> list[Sent]:
         """What the latest bodies up to that call held under a key, the last first."""

@@ -8,7 +8,19 @@ from typing import Any
 
 from flagdiff.bodies.headers import VALIDATORS
 from flagdiff.comparison.field import Field
-from flagdiff.comparison.judge import clock, flow, glance, look, meaning, numbers, order, paths, values, variation
+from flagdiff.comparison.judge import (
+    clock,
+    flow,
+    glance,
+    look,
+    meaning,
+    numbers,
+    order,
+    pages,
+    paths,
+    values,
+    variation,
+)
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds, Test, Verdict
 from flagdiff.comparison.observe.observation import VALUE, Both, Difference, Lone, Observation, Pair, at_of
 from flagdiff.comparison.observe.walker import Walker
@@ -204,7 +216,7 @@ def _of_a_shape(case: Case) -> Grounds:
     if at.exact:
         return None
     if one.kind != "order_changed":
-        return order.of_a_page(case, case.pair.listings[one.at[0]])
+        return pages.of_a_page(case, case.pair.listings[one.at[0]])
 
     def explain(x: Any, y: Any, position: int, place: Place) -> Grounds:
         inner, where = at.item.at(tuple(map(str, place))), at_of(place, (one.at, position))
@@ -241,7 +253,7 @@ def _of_values(case: Case, options: Options) -> Grounds:
         return grounds
     grounds = values.explain(x, y, case)
     if grounds == flow.CROSSED:
-        return order.of_a_pages_end(case) or grounds
+        return pages.of_a_pages_end(case) or grounds
     if type(grounds) is Evidence and grounds.reason == "clock" and _is_another_time(case):
         return Breach("value_changed")
     is_reworded = type(x) is str and (grounds is None or grounds[:2] == ("value_changed", ""))

@@ -1,4 +1,4 @@
-"""A list sorted by a generated value has no order to keep, and a page cut from it no fixed members. Ties have none."""
+"""A list sorted by a generated value has no order to keep. Rows that tie in their sort key have none either."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -7,18 +7,16 @@ from math import factorial
 from typing import Any, NamedTuple
 
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence, Grounds
-from flagdiff.comparison.observe.observation import Listing, Pair
+from flagdiff.comparison.observe.observation import Listing
 from flagdiff.model.fields import Step
 from flagdiff.model.values import Place, last_key, leaves, shared_start, type_name
 from flagdiff.shapes import ids, times
-from flagdiff.shapes.names import folded, own_id_key
+from flagdiff.shapes.names import folded
 
 Explain = Callable[[Any, Any, int, Place], Grounds]  # two values of one item, by its position and their place in it
 
 BEYOND_CHANCE = 3  # items; fewer random values are in order too often
-_FULL_PAGE = 10  # items, from which a list may be cut without a request that says so
 _MOST_COLUMNS = 60
-_LIMIT = re.compile(r"(?:limit|size|per_?page|max\w*|first|last|top|count|take|rows|\bn)\]?=(\d{1,6})\b", re.IGNORECASE)
 _SORTING = re.compile(r"(?:sort|order)(?:[^\s=]*=| by |:)(.*?)(?= \S+=|$)", re.IGNORECASE)
 
 
@@ -40,88 +38,18 @@ def of_a_new_order(case: Case, explain: Explain) -> Grounds:
     listing = case.pair.listings[case.difference.at]
     if listing.as_sent:
         return Evidence("echo", "in the order in which each run sent them")
-    pairs, keys = listing.alignment.pairs, _keys(listing, case)
+    pairs, keys = listing.alignment.pairs, sort_keys(listing, case)
     for key in keys:
         found = [explain(key.before[i], key.after[j], i, key.place) for i, j in pairs if key.before[i] != key.after[j]]
         if found and all(type(one) is Evidence for one in found) and isinstance(first := found[0], Evidence):
             follows_creation = first.reason == "clock" or type(key.before[0]) is int
-            if not key.has_ties and (follows_creation or _is_sorted(key, listing, case)):
+            if not key.has_ties and (follows_creation or is_sorted(key, listing, case)):
                 return Evidence(first.reason, f"sorted by a generated value ({first.words})")
     ties = any(_swaps_only_ties(key, listing) for key in keys) and not _has_lost_a_second_key(listing, case)
     return Breach("order_changed", "only rows that tie swapped", notice=True) if ties else None
 
 
-def of_a_page(case: Case, listing: Listing) -> Evidence | None:
-    """For an item that came or went."""
-    if type(listing.before) is not list or len(listing.before) != len(listing.after) or is_a_broken_page(case, listing):
-        return None
-    if len(listing.before) < _FULL_PAGE and not any(limit >= len(listing.before) for limit in _limits(case.pair)):
-        return None
-    is_sorted = _is_by_a_generated_value(listing, case) or _is_by_a_generated_value(
-        case.test.whole(case.pair, listing), case
-    )
-    return Evidence("id", "a page of a list that is sorted by a generated value") if is_sorted else None
-
-
-def _is_by_a_generated_value(listing: Listing, case: Case) -> bool:
-    for key in _keys(listing, case):
-        known = all(str(value) in case.flow.values for value in key.before) and type(key.before[0]) is str
-        drawn = all(type(value) is str and ids.looks_generated(value) for value in (*key.before, *key.after))
-        is_generated = (known or drawn) and set(key.before).isdisjoint(key.after) and not key.has_ties
-        shapes = {frozenset(item) if type(item) is dict else None for item in listing.before + listing.after}
-        if is_generated and len(shapes) == 1 and _is_sorted(key, listing, case):
-            return True
-    return False
-
-
-def of_a_pages_end(case: Case) -> Evidence | None:
-    """For a value beside a page that names its last item, as a cursor does."""
-    one = case.difference
-    for listing in case.pair.listings.values() if Step.ITEM not in one.steps else ():
-        ends = zip((one.before, one.after), (listing.before, listing.after), strict=True)
-        if all(type(side) is list and side and value in dict(leaves(side[-1])).values() for value, side in ends):
-            return of_a_page(case, listing)
-    return None
-
-
-def is_a_broken_page(case: Case, listing: Listing) -> bool:
-    """Whichever rows a page has: a full one stays full, and rows that came once, here or over the pages, still do."""
-    if type(listing.before) is not list:
-        return False
-    if id(listing) not in case.test.broken_pages:
-        limits = _limits(case.pair)
-        pages = case.test.pages[case.pair.route, listing.steps] if limits else []
-        is_short = bool(limits) and len(listing.after) < len(listing.before) in limits
-        are_entities = bool(limits) or all(map(own_id_key, listing.after))
-        case.test.broken_pages[id(listing)] = (
-            is_short
-            or (are_entities and _repeats(listing.after) and not _repeats(listing.before))
-            or any(_shows_again(case.pair, listing, *page) for page in pages if page[1] is not listing)
-        )
-    return case.test.broken_pages[id(listing)]
-
-
-def _repeats(items: list[Any]) -> bool:
-    return len(set(map(repr, items))) < len(items)
-
-
-def _shows_again(pair: Pair, listing: Listing, other_pair: Pair, other: Listing) -> bool:
-    """Another page as a whole; or some of its rows, unless a write or another size of page may have moved them."""
-    if len(other.after) > 1 and other.after == listing.after and other.before != listing.before:
-        return True
-    is_cut_alike = other_pair.writes_before == pair.writes_before and _limits(other_pair) == _limits(pair)
-    return is_cut_alike and _overlap(other.after, listing.after) and not _overlap(other.before, listing.before)
-
-
-def _overlap(ours: list[Any], theirs: list[Any]) -> bool:
-    return min(len(ours), len(theirs)) > 1 and not set(map(repr, ours)).isdisjoint(map(repr, theirs))
-
-
-def _limits(pair: Pair) -> list[int]:
-    return [int(number) for number in _LIMIT.findall(pair.asked)]
-
-
-def _is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
+def is_sorted(key: _Key, listing: Listing, case: Case) -> bool:
     """On purpose. Two items must rise, and so must those of every other such list, the controls' included."""
     if _share_their_generated_word(key):
         return False
@@ -143,7 +71,7 @@ def _share_their_generated_word(key: _Key) -> bool:
     return len({re.sub(r"[^\W_]+$", "", start) for start in starts}) > 1 and not times.of_value(key.before[0])
 
 
-def _keys(listing: Listing, case: Case) -> list[_Key]:
+def sort_keys(listing: Listing, case: Case) -> list[_Key]:
     """Where the request names some, only those. It may name one just to select it or filter by it, unless it sorts."""
     if (known := case.test.sort_keys.get(id(listing))) is None:
         columns = _columns(listing)

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from flagdiff.comparison.judge import clock, frame, look, numbers, order
+from flagdiff.comparison.judge import clock, frame, look, numbers, pages
 from flagdiff.comparison.judge.grounds import Breach, Case, Evidence
 from flagdiff.comparison.observe.observation import VALUE, At, Lone, Pair
 from flagdiff.comparison.profile.profile import Profile
@@ -133,7 +133,7 @@ def _as_many_items(case: Case, movement: Movement) -> bool:
     """And no row that the controls hold unchanged is lost."""
     one, pair = case.difference, case.pair
     found = (listing := pair.listings[one.at[0]]).alignment
-    if order.is_a_broken_page(case, listing) or any(
+    if pages.is_a_broken_page(case, listing) or any(
         _only_seemed_to_move(control, one.at[0]) for control in pair.controls
     ):
         return False

@@ -56,15 +56,17 @@ def created(pair: Pair, calls: tuple[Call, Call], body: Any, run_start: float) -
         yield from ((both, "number", False) for both in _document_number(one, resource))
     left, right = (call.exchange.headers.get("location", "").rstrip("/").split("/") for call in calls)
     told = any(spelled(one.before) == left[-1] or spelled(one.after) == right[-1] for one in serials)
-    told |= (own := own_id_key(body)) is not None and spelled(body[own]) == left[-1]
-    # A form leads to what it made. One digit below a singular, as in /checkout/2, is its next step.
-    is_a_form, below = (
-        a.exchange.method == "POST" and a.exchange.status in (302, 303),
-        a.path.rstrip("/").split("/")[-1],
-    )
-    leads_below = is_a_form and left[-2:-1] == [below] and (len(left[-1]) > 1 or below.endswith("s"))
-    if (makes or leads_below) and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
+    told |= (key := own_id_key(body)) is not None and spelled(body[key]) == left[-1]
+    is_new = makes or _leads_to_what_it_made(a, left)
+    if is_new and len(left) == len(right) > 1 and not told and _are_serials(left[-1], right[-1]):
         yield (left[-1], right[-1]), stem(left[-2]), True
+
+
+def _leads_to_what_it_made(call: Call, location: list[str]) -> bool:
+    """As a form does. One digit below a singular, as in /checkout/2, is its next step."""
+    is_a_form = call.exchange.method == "POST" and call.exchange.status in (302, 303)
+    below = call.path.rstrip("/").split("/")[-1]
+    return is_a_form and location[-2:-1] == [below] and (len(location[-1]) > 1 or below.endswith("s"))
 
 
 def _document_number(one: Difference, resource: str) -> list[Both]:

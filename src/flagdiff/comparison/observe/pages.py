@@ -23,16 +23,16 @@ def compare_moved_rows(walkers: list[Walker], options: Options) -> None:
 
 def _named(rows: list[tuple[Walker, Difference]], kind: str) -> list[tuple[Walker, Difference, str]]:
     """With each name that no other row has. A page may be read twice."""
-    items = [
-        (walker, one, one.after if kind == "item_added" else one.before) for walker, one in rows if one.kind == kind
+    named = [
+        (walker, one, _names(one.after if kind == "item_added" else one.before))
+        for walker, one in rows
+        if one.kind == kind
     ]
     holders: dict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for names in (_names(item) for _, _, item in items):
+    for _, _, names in named:
         for name in names:
             holders[name].add(tuple(names))
-    return [
-        (walker, one, name) for walker, one, item in items for name in _names(item) if name and len(holders[name]) == 1
-    ]
+    return [(walker, one, name) for walker, one, names in named for name in names if name and len(holders[name]) == 1]
 
 
 def _names(item: Any) -> list[str]:

@@ -53,9 +53,7 @@ class Movement:
     places: set[tuple[str, str]] = field(default_factory=set)  # what was asked, and the row
     values: set[tuple[Any, Any]] = field(default_factory=set)
     in_a_control: bool = False  # and not only between identical reads
-    from_run_to_run: set[tuple[Any, Any]] = field(
-        default_factory=set
-    )  # the numbers among the values that controls gave
+    from_run_to_run: set[tuple[Any, Any]] = field(default_factory=set)  # the numbers that controls gave
     most: int = 0  # in one response
     drift: float = 0  # seconds by which a time's distance from its call differed
 
